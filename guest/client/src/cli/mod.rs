@@ -1,0 +1,29 @@
+//! The command line: one module a subcommand.
+
+mod completions;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A 3D renderer that boots: draws models in a small multicore guest, with the same pixels on every machine
+#[derive(Parser)]
+#[command(name = "smalti", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Completions),
+}
+
+impl Cli {
+    /// Runs the subcommand.
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self.command {
+            Command::Completions(command) => command.run(),
+        }
+    }
+}
