@@ -5,11 +5,13 @@
 
 mod arguments;
 mod boot;
+mod cores;
 pub mod display;
 mod memory;
 mod platform;
 
 pub use arguments::Arguments;
 pub use boot::run;
+pub use cores::Cores;
 pub use memory::{Block, Memory, OutOfMemory};
 pub use platform::{Boot, Machine, Platform};
