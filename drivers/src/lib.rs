@@ -22,7 +22,8 @@
 //!
 //! Every wait has a deadline, and ids and lengths from the device are checked. When a device stays silent or breaks
 //! the rules, the call returns an [`Error`], the device is reset, and the next call starts it again. Devices are only
-//! ever told to write to the drivers' own pages, which are not freed unless the reset is confirmed.
+//! ever told to write to the drivers' own pages, which are not freed unless the reset is confirmed, and to the pixels
+//! of a 3D [`download`](gpu::virgl::Context::download).
 
 #![no_std]
 #![warn(missing_docs)]

@@ -3,6 +3,7 @@
 mod commands;
 mod control;
 mod scanout;
+pub mod virgl;
 pub mod wire;
 
 pub use control::{Gpu, Reply, Request, Ticket};

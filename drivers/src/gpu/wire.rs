@@ -28,7 +28,7 @@ pub trait Command: Pod {
 }
 
 /// Defines structs that can be sent as bytes, and their commands' numbers.
-macro_rules! wire {
+macro_rules! wire_structs {
     ($($(#[$doc:meta])* $name:ident $(= $kind:literal $(=> $reply:literal, $answer:ty)?)? {
         $($(#[$field_doc:meta])* $field:ident: $type:ty,)*
     })*) => {$(
@@ -46,8 +46,9 @@ macro_rules! wire {
         })?
     )*};
 }
+pub(crate) use wire_structs;
 
-wire! {
+wire_structs! {
     /// The start of every request and reply.
     Header {
         /// The number of the command or reply.
