@@ -1,4 +1,5 @@
 //! Tests of the built command and the library, as users call them.
 
+mod boot;
 mod command;
 mod support;
