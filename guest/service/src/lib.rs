@@ -6,6 +6,7 @@
 mod arguments;
 mod boot;
 mod cores;
+mod devices;
 pub mod display;
 mod memory;
 mod platform;
@@ -13,5 +14,6 @@ mod platform;
 pub use arguments::Arguments;
 pub use boot::run;
 pub use cores::Cores;
+pub use devices::Devices;
 pub use memory::{Block, Memory, OutOfMemory};
 pub use platform::{Boot, Machine, Platform};

@@ -50,6 +50,12 @@ pub trait Platform: Machine {
 
     /// Ends the guest with a verdict, or halts where the machine cannot be switched off.
     fn exit(&self, success: bool) -> !;
+
+    /// Says why the guest cannot go on, where a client will see it, and ends it.
+    fn fail(&self, cause: fmt::Arguments<'_>) -> ! {
+        self.report(format_args!("smalti: fatal: {cause}\n"));
+        self.exit(false)
+    }
 }
 
 /// What the kernel hands over, once.

@@ -2,6 +2,7 @@
 
 mod linear;
 mod screen;
+mod virtio;
 
 use embedded_graphics::geometry::Size;
 use embedded_graphics::primitives::Rectangle;
@@ -16,6 +17,9 @@ pub enum DisplayError {
     /// There is no room for the frames.
     #[error(transparent)]
     Memory(#[from] OutOfMemory),
+    /// The device failed or refused.
+    #[error("virtio-gpu: {0}")]
+    Device(#[from] smalti_drivers::Error),
 }
 
 /// Something that shows frames of `0xAARRGGBB` pixels. [`Screen`] owns the frames and makes these calls in order.

@@ -62,6 +62,12 @@ impl<'a> Screen<'a> {
         &self.frames.as_deref().unwrap_or_default()[self.range(self.front)]
     }
 
+    /// The same, to change. Call [`finish`](Self::finish) first.
+    pub fn front_mut(&mut self) -> &mut [u32] {
+        let range = self.range(self.front);
+        &mut self.frames.as_deref_mut().unwrap_or_default()[range]
+    }
+
     /// Starts to show the back frame, once the one before it has arrived. `damage` bounds what differs between
     /// the two; `None` means everything.
     pub fn present(&mut self, damage: Option<Rectangle>) -> Result<(), DisplayError> {
