@@ -1,6 +1,7 @@
 //! The command line: one module a subcommand.
 
 mod completions;
+mod image;
 
 use std::process::ExitCode;
 
@@ -16,6 +17,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Image(image::Image),
     Completions(completions::Completions),
 }
 
@@ -23,6 +25,7 @@ impl Cli {
     /// Runs the subcommand.
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Image(command) => command.run(),
             Command::Completions(command) => command.run(),
         }
     }

@@ -62,3 +62,49 @@ pub fn pvh(kernel: Kernel<'_>) -> Vec<u8> {
     put_pages(&mut file, kernel.scene);
     file
 }
+
+/// A PE file needs no relocation table, since the kernel relocates itself.
+pub fn uefi_application(kernel: Kernel<'_>) -> Vec<u8> {
+    const PE_HEADER: u32 = 64;
+    const X86_64: u16 = 0x8664;
+    const EXECUTABLE_AT_ANY_ADDRESS: u16 = 0x22;
+    const PE32_PLUS: u16 = 0x20b;
+    const DIRECTORIES: u16 = 16;
+    const APPLICATION: u16 = 10;
+    const NX_COMPATIBLE: u16 = 0x100;
+    const CODE: u32 = 0x6000_0020;
+    const DATA: u32 = 0xc000_0040;
+
+    let (code, data) = kernel.bytes.split_at(kernel.header.code_bytes as usize);
+    let mut sections = vec![
+        (b".text\0\0\0", CODE, code, code.len()),
+        (b".data\0\0\0", DATA, data, kernel.header.memory_bytes as usize - code.len()),
+    ];
+    if !kernel.scene.is_empty() {
+        sections.push((b".scene\0\0", DATA, kernel.scene, kernel.scene.len()));
+    }
+    let (page, code_bytes) = (PAGE as u32, code.len() as u32);
+    let image_bytes = page + (kernel.memory_bytes() as u32).next_multiple_of(page);
+
+    let mut file = b"MZ".to_vec();
+    file.resize(PE_HEADER as usize - 4, 0);
+    put!(file; PE_HEADER, u32::from_le_bytes(*b"PE\0\0"));
+    put!(file; X86_64, sections.len() as u16, 0_u32, 0_u64, 112 + 8 * DIRECTORIES, EXECUTABLE_AT_ANY_ADDRESS);
+    put!(file; PE32_PLUS, 0_u16, code_bytes, 0_u64, page + kernel.header.uefi_entry, page);
+    // The preferred address, two alignments, and versions.
+    put!(file; 0_u64, page, page, 0_u128);
+    put!(file; image_bytes, page, 0_u32, APPLICATION, NX_COMPATIBLE);
+    // Stack and heap sizes, loader flags, and directories that are all empty.
+    put!(file; 0_u128, 0_u128, 0_u32, u32::from(DIRECTORIES));
+    file.resize(file.len() + 8 * usize::from(DIRECTORIES), 0);
+
+    let (mut address, mut offset) = (page, page);
+    for &(name, flags, bytes, in_memory) in &sections {
+        let in_file = bytes.len().next_multiple_of(PAGE) as u32;
+        put!(file; u64::from_le_bytes(*name), in_memory as u32, address, in_file, offset, 0_u64, 0_u32, flags);
+        (address, offset) = (address + in_memory as u32, offset + in_file);
+    }
+    sections.iter().for_each(|section| put_pages(&mut file, section.2));
+    file.resize(offset as usize, 0);
+    file
+}
