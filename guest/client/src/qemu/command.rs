@@ -146,5 +146,5 @@ pub fn start(launch: &Launch<'_>, uses_kvm: bool) -> Result<Qemu, Error> {
     let Builder { mut command, inherited } = builder;
     command.args(&launch.extra).args(std::env::var("SMALTI_QEMU_ARGS").unwrap_or_default().split_whitespace());
     command.envs(launch.env.iter().cloned());
-    Ok(Qemu { process: Process::spawn_with(command, inherited)?, arch, uses_kvm, link, qmp })
+    Ok(Qemu { process: Process::spawn_with(command, inherited)?, arch, uses_kvm, link, qmp, _x_server: None })
 }

@@ -6,6 +6,7 @@
 //! `SMALTI_QEMU_ARGS` adds arguments, separated by white space, to every launch.
 
 mod command;
+mod gl;
 mod process;
 mod qmp;
 
@@ -18,6 +19,7 @@ use std::time::Duration;
 
 pub use smalti_boards::{Arch, BOARDS, Board};
 
+pub use self::gl::XServer;
 pub use self::process::Process;
 pub use self::qmp::{Qmp, Screenshot};
 use crate::Accel;
@@ -79,7 +81,7 @@ pub struct Gpu {
     pub max_hostmem: u64,
     /// The number of screens.
     pub outputs: u32,
-    /// Whether it offers VirGL, which needs a [`display`](Launch::display) with `gl=on`.
+    /// Whether it offers VirGL. A [`display`](Launch::display) of `none` or `None` then becomes one that has OpenGL.
     pub gl: bool,
 }
 
@@ -151,6 +153,11 @@ impl Launch<'_> {
 
     /// Starts QEMU. Under emulation this returns at once; under KVM, when the guest has shown that it runs.
     pub fn start(&self) -> Result<Qemu, Error> {
+        let has_virtio = self.board.emulation.as_ref().is_some_and(|emulation| emulation.virtio.is_some());
+        if has_virtio && self.gpu.is_some_and(|gpu| gpu.gl) { gl::start(self) } else { self.start_as_given() }
+    }
+
+    fn start_as_given(&self) -> Result<Qemu, Error> {
         let is_native = cfg!(target_os = "linux") && self.board.arch == Arch::X86_64 && cfg!(target_arch = "x86_64");
         match self.accel {
             Accel::Kvm if !is_native => {
@@ -181,6 +188,8 @@ pub struct Qemu {
     uses_kvm: bool,
     link: Option<UnixStream>,
     qmp: Qmp,
+    /// Ends after QEMU, which draws on it.
+    _x_server: Option<XServer>,
 }
 
 impl Qemu {
