@@ -120,7 +120,7 @@ pub static BOARDS: [Board; 7] = [
         container: Container::LinuxImage,
         emulation: Some(Emulation {
             machine: "virt,acpi=off",
-            cpu: Some("rv64,h=false,sv39=on"),
+            cpu: Some("rv64,h=false,sv39=on,pmp=false"),
             firmware: None,
             virtio: Some(VirtioBus::Mmio),
             max_cores: MAX_CORES,

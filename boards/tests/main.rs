@@ -1,9 +1,10 @@
-//! Discovery, on device trees written after real boards'.
+//! Discovery, on device trees written after real boards', and the manual's table of boards.
 
 use std::process::Command;
 
 use smalti_boards::devicetree::discover;
 use smalti_boards::inventory::{Framebuffer, Inventory, PixelFormat, Plic, Uart};
+use smalti_boards::{BOARDS, Container};
 
 fn compile(board: &str) -> Vec<u8> {
     let source = format!("{}/tests/trees/{board}.dts", env!("CARGO_MANIFEST_DIR"));
@@ -68,4 +69,20 @@ fn free_ram_is_whole_pages_joined_across_entries_and_outside_every_hole() {
     found.reserved.extend([0x3000..0x6000, 0x5000..0x7001]);
     assert_eq!(found.largest_free_range(&(0xd000..0xe000)), 0x8000..0xd000);
     assert_eq!(found.largest_free_range(&(0..0x10000)), 0..0);
+}
+
+#[test]
+fn the_manual_lists_every_board_as_it_is_described() {
+    let manual = include_str!("../../docs/boards.md");
+    for board in &BOARDS {
+        let image = match board.container {
+            Container::LinuxImage => "Linux Image",
+            Container::Pvh => "PVH ELF",
+            Container::UefiDisk => "USB stick",
+            Container::SdCard(_) => "SD card",
+        };
+        let is_started = if board.emulation.is_some() { "yes" } else { "no" };
+        let row = format!("| `{}` | {} | {} | {image} | {is_started} |", board.name, board.summary, board.arch.name());
+        assert!(manual.contains(&row), "docs/boards.md lacks this row:\n{row}");
+    }
 }

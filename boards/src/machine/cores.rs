@@ -2,14 +2,15 @@
 //!
 //! Cores number themselves as they arrive, so the numbers are dense whatever the hardware ids, and whoever is missing.
 
+use core::ops::Range;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicUsize};
 
-use super::{arch, console, core_index, now_ns, virtio};
+use super::{BootCell, arch, console, core_index, emulator, now_ns, virtio};
 use crate::MAX_CORES;
 
-/// Generous, because 64 emulated cores may share two real ones. Only a core that fails silently makes us wait for it.
-const START_DEADLINE_NS: u64 = 10_000_000_000;
+/// How long to wait for the next core to arrive. Generous, because 64 emulated cores may share two real ones.
+const START_PATIENCE_NS: u64 = 3_000_000_000;
 /// How long a device may go unnoticed where its interrupt does not arrive.
 const POLL_NS: u64 = 50_000_000;
 
@@ -33,6 +34,7 @@ struct Core {
 static CORES: [Core; MAX_CORES] =
     [const { Core { hardware_id: AtomicU32::new(0), state: AtomicU32::new(AWAKE) } }; MAX_CORES];
 static RUNNING: AtomicUsize = AtomicUsize::new(1);
+static FREE_RAM: BootCell<Range<u64>> = BootCell::new(0..0);
 
 /// How many cores run. [`core_index`] is always below it.
 pub fn core_count() -> usize {
@@ -43,15 +45,21 @@ pub fn core_count() -> usize {
 ///
 /// # Safety
 ///
-/// Call it once, with a stack mapped for each.
-pub unsafe fn start_others(ids: &[u32]) -> impl Iterator<Item = u32> {
+/// Call it once, with `free_ram` and a stack for each core mapped.
+pub unsafe fn start_others(ids: &[u32], free_ram: Range<u64>) -> impl Iterator<Item = u32> {
+    // SAFETY: no other core is past the entry code yet.
+    unsafe { FREE_RAM.set(free_ram) };
     CORES[0].hardware_id.store(arch::hardware_id(), Relaxed);
     NEXT_CORE.store(1, Release);
     // SAFETY: the caller's promise.
     let expected = 1 + unsafe { arch::start_cores(ids) };
-    let deadline = now_ns() + START_DEADLINE_NS;
-    while core_count() < expected && now_ns() < deadline {
+    emulator::grow_tlb(FREE_RAM.get());
+    let (mut arrived, mut deadline) = (1, now_ns() + START_PATIENCE_NS);
+    while arrived < expected && now_ns() < deadline {
         sleep(Some(deadline), false);
+        if core_count() > arrived {
+            (arrived, deadline) = (core_count(), now_ns() + START_PATIENCE_NS);
+        }
     }
     let admitted = (NEXT_CORE.swap(CLOSED, AcqRel) as usize).min(MAX_CORES);
     while core_count() < admitted {
@@ -64,6 +72,7 @@ pub unsafe fn start_others(ids: &[u32]) -> impl Iterator<Item = u32> {
 /// Where every core but the first goes once its paging, traps and vector state are set up.
 pub fn run_other() -> ! {
     CORES[core_index()].hardware_id.store(arch::hardware_id(), Relaxed);
+    emulator::grow_tlb(FREE_RAM.get());
     RUNNING.fetch_add(1, Release);
     unpark(0);
     super::smalti_other_core()

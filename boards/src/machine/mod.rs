@@ -10,6 +10,7 @@ mod arch;
 pub mod console;
 mod cores;
 mod dma;
+mod emulator;
 mod layout;
 mod mmio;
 mod paging;
@@ -169,8 +170,8 @@ unsafe fn boot(inventory: &mut Inventory, arch: arch::Setup) -> ! {
         virtio::discover(inventory, &mut tables);
         arch.activate(inventory, tables);
     }
-    // SAFETY: no other core has started, and the stacks are mapped.
-    let missing = unsafe { cores::start_others(&inventory.cores) };
+    // SAFETY: no other core has started, and the stacks and the free RAM are mapped.
+    let missing = unsafe { cores::start_others(&inventory.cores, free.clone()) };
 
     let (version, cores, mebibytes) = (env!("CARGO_PKG_VERSION"), core_count(), length(&free) >> 20);
     console::report(format_args!(

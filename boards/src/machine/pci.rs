@@ -2,52 +2,25 @@
 
 use core::ops::Range;
 
-use virtio_drivers::transport::DeviceType;
-use virtio_drivers::transport::pci::bus::{
-    BarInfo, Command, ConfigurationAccess, DeviceFunction, HeaderType, PCI_CAP_ID_VNDR, PciRoot,
-};
+use virtio_drivers::transport::pci::bus::{BarInfo, Command, ConfigurationAccess, DeviceFunction, HeaderType, PciRoot};
 use virtio_drivers::transport::pci::{PciTransport, virtio_device_type};
 
 use super::arch::PciConfiguration;
-use super::mmio::Registers;
 use super::paging::{Access, PageTables};
 use super::{Dma, virtio};
 use crate::inventory::Inventory;
 
 const BRIDGE_BUS_NUMBERS: u8 = 0x18;
-const VIRTIO_ISR_CAPABILITY: u16 = 3;
-
-/// A virtio device that is ready for a driver.
-pub struct Function {
-    configuration: PciConfiguration,
-    address: DeviceFunction,
-    interrupt_status: Registers,
-}
-
-impl Function {
-    pub fn open(&self) -> Option<PciTransport> {
-        PciTransport::new::<Dma, _>(&mut PciRoot::new(self.configuration), self.address).ok()
-    }
-
-    /// Reading the status lowers the line.
-    pub fn acknowledge_interrupt(&self) -> bool {
-        self.interrupt_status.read::<u8>(0) != 0
-    }
-}
 
 /// Looks at bus 0, and behind the bridges that the firmware has numbered.
 ///
 /// # Safety
 ///
-/// No other core may have started, and the inventory must be true.
-pub unsafe fn discover(inventory: &Inventory, tables: &mut PageTables, found: &mut dyn FnMut(DeviceType, Function)) {
-    // SAFETY: the caller's promise; the memory is mapped below.
+/// No other core may have started, and the inventory's host bridge must be reachable at its physical address.
+pub unsafe fn discover(inventory: &Inventory, tables: &mut PageTables, found: &mut dyn FnMut(PciTransport)) {
+    // SAFETY: the caller's promise.
     let Some(configuration) = (unsafe { PciConfiguration::new(inventory) }) else { return };
-    let mut window = 0..0;
-    if let Some(host) = &inventory.pci {
-        tables.map(host.ecam.clone(), Access::Device);
-        window = host.window.clone();
-    }
+    let window = inventory.pci.as_ref().map_or(0..0, |host| host.window.clone());
     Scan { configuration, window, tables, found }.bus(0);
 }
 
@@ -55,7 +28,7 @@ struct Scan<'a> {
     configuration: PciConfiguration,
     window: Range<u64>,
     tables: &'a mut PageTables,
-    found: &'a mut dyn FnMut(DeviceType, Function),
+    found: &'a mut dyn FnMut(PciTransport),
 }
 
 impl Scan<'_> {
@@ -66,20 +39,19 @@ impl Scan<'_> {
                 if behind > bus {
                     self.bus(behind);
                 }
-            } else if let Some(kind) = virtio_device_type(&info).filter(|&kind| virtio::is_wanted(kind))
-                && let Some(function) = self.prepare(address)
+            } else if virtio_device_type(&info).is_some_and(virtio::is_wanted)
+                && let Some(transport) = self.prepare(address)
             {
-                (self.found)(kind, function);
+                (self.found)(transport);
             }
         }
     }
 
-    fn prepare(&mut self, address: DeviceFunction) -> Option<Function> {
+    fn prepare(&mut self, address: DeviceFunction) -> Option<PciTransport> {
         let mut root = PciRoot::new(self.configuration);
         // Off once, rather than around each BAR that is sized: an emulator rebuilds its memory map every time.
         let (_, command) = root.get_status_command(address);
         root.set_command(address, Command::empty());
-        let mut bases = [0; 6];
         for (index, bar) in (0..).zip(root.bars(address).ok()?) {
             let Some(ref bar @ BarInfo::Memory { address: mut base, size, .. }) = bar else { continue };
             if base == 0 {
@@ -92,17 +64,9 @@ impl Scan<'_> {
                 }
             }
             self.tables.map(base..base + size, Access::Device);
-            bases[usize::from(index)] = base;
         }
+        let transport = PciTransport::new::<Dma, _>(&mut root, address).ok()?;
         root.set_command(address, (command | Command::MEMORY_SPACE | Command::BUS_MASTER) - Command::INTERRUPT_DISABLE);
-
-        let status = root.capabilities(address).find(|capability| {
-            capability.id == PCI_CAP_ID_VNDR && capability.private_header >> 8 == VIRTIO_ISR_CAPABILITY
-        })?;
-        let field = |offset| self.configuration.read_word(address, status.offset.saturating_add(offset) & !3);
-        let base = bases.get(usize::from(field(4) as u8)).filter(|&&base| base != 0)?;
-        // SAFETY: the device says that its interrupt status is there, in a BAR that was mapped above.
-        let interrupt_status = unsafe { Registers::new(base + u64::from(field(8))) };
-        Some(Function { configuration: self.configuration, address, interrupt_status })
+        Some(transport)
     }
 }

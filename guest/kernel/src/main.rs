@@ -91,4 +91,8 @@ impl Platform for Guest {
     fn exit(&self, success: bool) -> ! {
         machine::exit((!success).into())
     }
+
+    fn fail(&self, cause: fmt::Arguments<'_>) -> ! {
+        console::fatal(cause)
+    }
 }

@@ -72,7 +72,7 @@ extern "C" fn first_hart(hart_id: u32, tree: *const u8) -> ! {
 
 extern "C" fn other_hart(hart_id: u32) -> ! {
     set_up_hart(hart_id);
-    enable_paging();
+    reload_page_tables();
     cores::run_other()
 }
 
@@ -89,9 +89,10 @@ fn set_up_hart(hart_id: u32) {
     }
 }
 
-fn enable_paging() {
+/// Switches this core to the tables, and flushes its TLB.
+pub fn reload_page_tables() {
     // SAFETY: the tables map everything in use at the addresses that it already has.
-    unsafe { asm!("sfence.vma", "csrw satp, {}", "sfence.vma", in(reg) *SATP.get()) };
+    unsafe { asm!("csrw satp, {}", "sfence.vma", in(reg) *SATP.get()) };
 }
 
 extern "C" fn trap(cause: u64, pc: u64, value: u64) -> ! {
@@ -127,7 +128,7 @@ impl Setup {
             plic::set_up(inventory, &mut tables);
             SATP.set(SV39 | tables.root() >> 12);
         }
-        enable_paging();
+        reload_page_tables();
     }
 }
 
@@ -161,7 +162,8 @@ pub fn hardware_id() -> u32 {
 
 /// Whether the CPU is known to be emulated.
 pub fn is_emulated() -> bool {
-    EXIT_DEVICE.get().is_some()
+    // Chips name their vendor.
+    sbi_rt::get_mvendorid() == 0
 }
 
 /// A monotonic clock in nanoseconds, the same on every core.
@@ -263,11 +265,9 @@ impl PciConfiguration {
     ///
     /// The inventory's host bridge must be real, and be mapped whenever this is used.
     pub unsafe fn new(inventory: &Inventory) -> Option<Self> {
+        let ecam = &inventory.pci.as_ref()?.ecam;
         // SAFETY: the caller's promise.
-        inventory
-            .pci
-            .as_ref()
-            .map(|host| Self { registers: unsafe { Registers::new(host.ecam.start) }, bytes: length(&host.ecam) })
+        Some(Self { registers: unsafe { Registers::new(ecam.start) }, bytes: length(ecam) })
     }
 
     fn offset(&self, function: DeviceFunction, register: u8) -> Option<u64> {

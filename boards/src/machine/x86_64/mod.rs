@@ -117,17 +117,18 @@ impl Setup {
             TRAMPOLINE_PAGE.set(code);
             ROOT_TABLE.set(tables.root());
         }
-        enable_paging();
+        reload_page_tables();
     }
 }
 
-fn enable_paging() {
+/// Switches this core to the tables, and flushes its TLB.
+pub fn reload_page_tables() {
     // SAFETY: the tables map everything in use at the addresses that it already has.
     unsafe { asm!("mov cr3, {}", in(reg) *ROOT_TABLE.get()) };
 }
 
 extern "C" fn other_core(index: usize) -> ! {
-    enable_paging();
+    reload_page_tables();
     // SAFETY: the entry code gave this core a number of its own.
     unsafe { cpu::set_up(index) };
     apic::enable();
@@ -212,7 +213,7 @@ pub fn branch_target(entry: u64) -> Option<u64> {
     (entry & LARGE == 0).then_some(entry / PAGE * PAGE)
 }
 
-/// PCI configuration space, through the two I/O ports that every PC has. One core at a time may use it.
+/// PCI configuration space, through the two I/O ports that every PC has.
 #[derive(Clone, Copy)]
 pub struct PciConfiguration;
 
