@@ -16,7 +16,7 @@ pub fn read(mut bytes: Vec<u8>) -> Result<Model> {
     let declared = bytes.get(80..HEADER).map(|count| bytemuck::pod_read_unaligned::<u32>(count).to_le() as usize);
     let is_whole_binary = declared.is_some_and(|count| bytes.len() == HEADER + count * FACET);
     // Binary files may start with "solid" too, but text has no NUL.
-    let is_text = !is_whole_binary && !text::decode(&bytes[..bytes.len().min(HEADER)]).contains('\0');
+    let is_text = !is_whole_binary && !text::decode(&bytes[..bytes.len().min(HEADER + FACET)]).contains('\0');
     let (positions, colors) = if is_text {
         (read_text(&text::decode(&bytes))?, Vec::new())
     } else {

@@ -100,8 +100,14 @@ impl Map {
             && !after.is_empty()
         {
             let mut values = Vec::new();
+            let most = match option {
+                "-s" | "-o" | "-t" => 3,
+                "-mm" => 2,
+                _ => 1,
+            };
             rest = after;
             while let (word, after) = text::split_word(rest)
+                && values.len() < most
                 && (values.is_empty() || text::number(word).is_some() && !after.is_empty())
             {
                 values.push(word);
@@ -234,7 +240,7 @@ fn alpha_mode(image: &Image, is_opacity: bool) -> Alpha {
     alphas(image).for_each(|alpha| counts[usize::from(alpha / 32)] += 1);
     let (clear, partial, solid) = (counts[0], counts[1..7].iter().sum::<usize>(), counts[7]);
     match () {
-        () if clear > 0 && partial < solid / 2 => Alpha::Mask(0.5),
+        () if clear > 0 && 2 * partial < solid => Alpha::Mask(0.5),
         () if is_opacity && clear + partial > 0 => Alpha::Blend,
         () => Alpha::Opaque,
     }

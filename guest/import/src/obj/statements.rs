@@ -77,7 +77,8 @@ impl<'a> Geometry<'a> {
 
     fn translate(&mut self, statement: &str) -> Result<(), String> {
         let (keyword, rest) = text::split_word(statement);
-        let data = rest.split('#').next().unwrap_or_default();
+        // Windows prints a NaN as 1.#QNAN.
+        let data = rest.split_once('#').map(|(data, _)| data).filter(|data| !data.ends_with('.')).unwrap_or(rest);
         match keyword {
             "v" | "V" => {
                 self.vertices += 1;

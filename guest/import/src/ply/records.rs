@@ -1,5 +1,7 @@
 //! A PLY file's header and records, read by `ply-rs-bw`.
 
+use std::borrow::Cow;
+
 use ply_rs_bw::parser::{Parser, Reader};
 use ply_rs_bw::ply::{
     ElementDef, Encoding, Header, Property, PropertyAccess, PropertyAccessResult, PropertyType, ScalarType,
@@ -106,21 +108,15 @@ pub struct Body<'a> {
 
 /// Reads the header. Lines of free text, which some exporters add, are passed over.
 pub fn open(mut rest: &[u8]) -> Result<(Header, Body<'_>)> {
-    let (mut plain, mut line) = (String::new(), 0);
+    ensure!(
+        rest.trim_ascii_start().starts_with(b"ply") || rest.starts_with(b"PLY"),
+        "not a PLY file: it does not start with \"ply\""
+    );
+    let (mut plain, mut line) = (String::from("ply\n"), 0);
     while !plain.ends_with("end_header\n") {
         ensure!(!rest.is_empty(), "the PLY file ends inside its header");
         let (bytes, after) = text::split_line(rest);
-        // Where lines end in CR alone, a first binary byte that looks like LF is still data.
-        let binary_lf = plain.contains("format binary")
-            && line > 0
-            && bytes.trim_ascii() == b"end_header"
-            && !plain.starts_with("ply\r\n");
-        if line == 0 {
-            ensure!(bytes.trim_ascii().eq_ignore_ascii_case(b"ply"), "not a PLY file: it does not start with \"ply\"");
-            plain += if rest[bytes.len()..].starts_with(b"\r\n") { "ply\r\n" } else { "ply\n" };
-        }
-        rest = if binary_lf { rest.get(bytes.len() + 1..).unwrap_or_default() } else { after };
-        line += 1;
+        (rest, line) = (after, line + 1);
         let statement = text::decode(bytes.trim_ascii());
         let (keyword, arguments) = text::split_word(&statement);
         match &keyword.to_lowercase()[..] {
@@ -138,7 +134,7 @@ pub fn open(mut rest: &[u8]) -> Result<(Header, Body<'_>)> {
     Ok((header, Body { rest, encoding, line }))
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     /// Hands each record of the next element to `take`.
     pub fn read(&mut self, element: &ElementDef, mut take: impl FnMut(Record) -> Result<()>) -> Result<()> {
         let (parser, name, count) = (Parser::<Record>::new(), &element.name, element.count);
@@ -162,10 +158,8 @@ impl Body<'_> {
         }
         Ok(())
     }
-}
 
-impl<'a> Body<'a> {
-    fn next_line(&mut self) -> Option<std::borrow::Cow<'a, str>> {
+    fn next_line(&mut self) -> Option<Cow<'a, str>> {
         while !self.rest.is_empty() {
             let (line, rest) = text::split_line(self.rest);
             (self.rest, self.line) = (rest, self.line + 1);
