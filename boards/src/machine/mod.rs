@@ -45,6 +45,8 @@ pub struct Handover {
     pub memory: &'static mut [u8],
     /// The initrd, or else the scene inside the image, on a page boundary; empty if there is neither.
     pub scene: &'static [u8],
+    /// How many usable cores the firmware describes, whether they started or not.
+    pub cores_listed: usize,
     /// The firmware's screen.
     pub framebuffer: Option<(Framebuffer, &'static mut [u8])>,
 }
@@ -188,6 +190,7 @@ unsafe fn boot(inventory: &mut Inventory, arch: arch::Setup) -> ! {
             arguments: if arguments.is_empty() { layout::default_arguments() } else { arguments },
             memory: bytes_at(&free),
             scene: bytes_at(&scene),
+            cores_listed: inventory.cores.len() + 1,
             framebuffer: inventory.framebuffer.map(|framebuffer| (framebuffer, bytes_at(&framebuffer.range()))),
         }
     })

@@ -30,7 +30,11 @@ fn first_core(handover: Handover) -> ! {
         framebuffer: handover.framebuffer.and_then(|(layout, bytes)| framebuffer(layout, bytes)),
         emulated: machine::is_emulated(),
     };
-    smalti_service::run(&Guest(Cores::new(&QUEUE, machine::core_count(), machine::now_ns)), boot)
+    let guest = Guest(Cores::new(&QUEUE, machine::core_count(), machine::now_ns));
+    if Arguments(handover.arguments).has("check") {
+        smalti_check::run(&guest, boot, handover.cores_listed);
+    }
+    smalti_service::run(&guest, boot)
 }
 
 fn other_core() -> ! {

@@ -104,12 +104,12 @@ fn transfer_and_flush<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
     rig.flush(resource, last_pixel)
 }
 
-/// As many as the pages of a 1280x800 screen.
+/// About as many as the pages of a 1280x800 screen.
 fn many_backing_entries<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
     const ENTRIES: usize = 1000;
     let (resource, backing) = (rig.create(Format::Bgrx, WHOLE)?, rig.reserve(FRAME_BYTES)?);
     let mut entries = rig.suite.memory.list(ENTRIES)?;
-    for piece in rig.backing(backing).chunks(FRAME_BYTES / ENTRIES) {
+    for piece in rig.backing(backing).chunks(FRAME_BYTES.div_ceil(ENTRIES)) {
         entries.push(Gpu::<K>::memory_entry(piece)?);
     }
     rig.gpu().attach_backing(resource, &entries)?;

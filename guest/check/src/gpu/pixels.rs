@@ -8,7 +8,7 @@ use super::rig::{FORMATS, FRAME_BYTES, Picture, Rig, WHOLE, paint};
 use crate::outcome::{Outcome, Stop};
 use crate::{Answer, Pattern, Prompt, Source, Suite};
 
-const PART: Rect = Rect { x: 37, y: 21, width: 70, height: 50 };
+const PART: Rect = Rect { x: 37, y: 21, width: 68, height: 50 };
 /// Someone may have to take a screenshot by hand.
 const ANSWER_PATIENCE: u64 = 24;
 
@@ -170,7 +170,7 @@ fn scanout_rectangle<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
 }
 
 fn change_of_size<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
-    [Rect::sized(321, 203), Rect::sized(96, 120)].into_iter().try_for_each(|size| {
+    [Rect::sized(324, 203), Rect::sized(96, 120)].into_iter().try_for_each(|size| {
         let resource = show_new(rig, Format::Bgrx, size)?.resource;
         rig.switch_off(0)?;
         Ok(rig.gpu().destroy_resource(resource)?)
@@ -187,7 +187,7 @@ fn two_outputs_apart<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
 /// Overlapping parts of one resource, both brought up to date by one flush.
 fn two_outputs_one_resource<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
     rig.require_two_outputs()?;
-    let (picture, parts) = (rig.picture()?, [Rect::sized(100, 100), Rect { x: 60, width: 90, ..WHOLE }]);
+    let (picture, parts) = (rig.picture()?, [Rect::sized(100, 100), Rect { x: 56, width: 92, ..WHOLE }]);
     (0..).zip(parts).try_for_each(|(scanout, part)| rig.show(scanout, picture.resource, part))?;
     let pattern = repaint(rig, picture)?;
     (0..).zip(parts).try_for_each(|(scanout, window)| expect(rig, scanout, Pattern { window, ..pattern }, "its part"))

@@ -8,8 +8,9 @@ use smalti_service::Block;
 use crate::outcome::{Outcome, Stop};
 use crate::{Pattern, Suite};
 
-/// Neither side is a multiple of eight, so a device that pads its rows is found out.
-pub const WHOLE: Rect = Rect::sized(150, 100);
+/// Neither side is a multiple of eight, so a device that pads its rows is found out. All widths are multiples of four,
+/// or QEMU would pad the rows of its PPM screenshots.
+pub const WHOLE: Rect = Rect::sized(148, 100);
 pub const FRAME_BYTES: usize = (WHOLE.width * WHOLE.height * 4) as usize;
 
 /// After so many cases in a row have timed out, the rest are not worth waiting for.

@@ -1,5 +1,6 @@
 //! The command line: one module a subcommand.
 
+mod check;
 mod completions;
 mod image;
 
@@ -17,6 +18,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Check),
     Image(image::Image),
     Completions(completions::Completions),
 }
@@ -25,6 +27,7 @@ impl Cli {
     /// Runs the subcommand.
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Check(command) => command.run(),
             Command::Image(command) => command.run(),
             Command::Completions(command) => command.run(),
         }
