@@ -1,5 +1,8 @@
 //! How the renderer borrows cores: it never starts a thread of its own.
 
+/// Held for a few instructions at a time. The renderer asks for no `critical-section` implementation.
+pub(crate) type SpinMutex<T> = spin::mutex::SpinMutex<T>;
+
 /// Runs work on whatever cores the caller has.
 pub trait Executor: Sync {
     /// How many tasks can run at once; at least 1.
@@ -62,4 +65,26 @@ impl Executor for Serial {
     fn run(&self, task: &(dyn Fn(usize) + Sync)) {
         task(0);
     }
+}
+
+/// Runs `job` on each item, spread over the cores. The items may be exclusive borrows.
+///
+/// ```
+/// let mut numbers = [1, 2, 3];
+/// smalti_render::for_each(&smalti_render::Serial, numbers.iter_mut(), |number| *number *= 2);
+/// assert_eq!(numbers, [2, 4, 6]);
+/// ```
+pub fn for_each<I: Iterator + Send>(cores: &dyn Executor, items: I, job: impl Fn(I::Item) + Sync) {
+    let items = SpinMutex::new(items);
+    cores.run(&|_| {
+        while let Some(item) = next_of(&items) {
+            job(item);
+        }
+    });
+}
+
+/// Holds the lock only while it takes the item.
+#[inline(always)]
+pub(crate) fn next_of<I: Iterator>(items: &SpinMutex<I>) -> Option<I::Item> {
+    items.lock().next()
 }

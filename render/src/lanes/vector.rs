@@ -1,0 +1,304 @@
+//! Every vector back end, written once on `fearless_simd`.
+#![allow(unsafe_code, reason = "texel fetches are unchecked")]
+
+use fearless_simd::prelude::*;
+
+use super::Ops;
+
+/// The few operations that the library has no quick form of. The defaults define them.
+pub trait Extras: Simd {
+    /// The 64-bit products of the even lanes.
+    #[inline(always)]
+    fn mul_even(self, a: Self::i32s, b: Self::i32s) -> Self::u64s {
+        let (a, b): (Self::i64s, Self::i64s) = (a.bitcast(), b.bitcast());
+        (((a << 32) >> 32) * ((b << 32) >> 32)).bitcast()
+    }
+
+    #[inline(always)]
+    fn mul_even_unsigned(self, a: Self::i32s, b: Self::i32s) -> Self::u64s {
+        (a.bitcast::<Self::u64s>() & LOW_HALF) * (b.bitcast::<Self::u64s>() & LOW_HALF)
+    }
+
+    #[inline(always)]
+    fn lerp_fields(self, a: Self::u16s, b: Self::u16s, weight: Self::u16s) -> Self::u16s {
+        ((a << 8) + (b - a) * weight + 128) >> 8
+    }
+
+    /// # Safety
+    /// As for [`Ops::bilinear`].
+    #[inline(always)]
+    unsafe fn footprints(self, words: &[u32], pair: Self::i32s) -> [Self::i32s; 4] {
+        let (lanes, first) = (Vector(self), pair << 1);
+        // SAFETY: the caller keeps all four texels within `words`.
+        unsafe {
+            [
+                lanes.gather(words, first),
+                lanes.gather(words, first + 1),
+                lanes.gather(words, first + 2),
+                lanes.gather(words, first + 3),
+            ]
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+impl Extras for fearless_simd::Neon {}
+
+const LOW_HALF: u64 = 0xffff_ffff;
+
+/// A colour is two vectors of 16-bit fields: blue and red, then green and alpha.
+#[derive(Clone, Copy, Debug)]
+pub struct Vector<S>(pub S);
+
+impl<S: Extras> Vector<S> {
+    #[inline(always)]
+    fn odd_lanes(a: S::i32s) -> S::i32s {
+        (a.bitcast::<S::u64s>() >> 32).bitcast()
+    }
+
+    #[inline(always)]
+    fn join(even_in_low: S::u64s, odd_in_high: S::u64s) -> S::i32s {
+        ((even_in_low & LOW_HALF) | (odd_in_high & !LOW_HALF)).bitcast()
+    }
+
+    #[inline(always)]
+    fn fields(low: S::i32s, high: S::i32s) -> S::u16s {
+        (low | (high << 16)).bitcast()
+    }
+
+    #[inline(always)]
+    fn floor_quotient(self, power: u32, divisor: S::u64s) -> S::u64s {
+        // Whole numbers below 2^52 pass to and from `f64` in the mantissa of 2^52.
+        let carrier = (1u64 << 52) as f64;
+        let divisor = (divisor | carrier.to_bits()).bitcast::<S::f64s>() - carrier;
+        let dividend = S::f64s::splat(self.0, f64::from_bits(u64::from(1023 + power) << 52));
+        ((dividend / divisor).floor() + carrier).bitcast()
+    }
+}
+
+impl<S: Extras> Ops for Vector<S> {
+    const WIDTH: usize = 4;
+    const HEIGHT: usize = S::i32s::LEN / 4;
+    type Int = S::i32s;
+    type Float = S::f32s;
+    type Mask = S::mask32s;
+    type Rgba = [S::u16s; 2];
+
+    #[inline(always)]
+    fn splat(self, value: i32) -> S::i32s {
+        S::i32s::splat(self.0, value)
+    }
+
+    #[inline(always)]
+    fn load(self, words: &[u32]) -> S::i32s {
+        S::u32s::from_slice(self.0, &words[..Self::COUNT]).bitcast()
+    }
+
+    #[inline(always)]
+    fn store(self, value: S::i32s, words: &mut [u32]) {
+        value.bitcast::<S::u32s>().store_slice(&mut words[..Self::COUNT]);
+    }
+
+    #[inline(always)]
+    fn add(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        a + b
+    }
+
+    #[inline(always)]
+    fn sub(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        a - b
+    }
+
+    #[inline(always)]
+    fn mul(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        a * b
+    }
+
+    #[inline(always)]
+    fn and(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        a & b
+    }
+
+    #[inline(always)]
+    fn or(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        a | b
+    }
+
+    #[inline(always)]
+    fn shl(self, a: S::i32s, bits: u32) -> S::i32s {
+        a << bits
+    }
+
+    #[inline(always)]
+    fn shr(self, a: S::i32s, bits: u32) -> S::i32s {
+        a >> bits
+    }
+
+    #[inline(always)]
+    fn min(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        a.min(b)
+    }
+
+    #[inline(always)]
+    fn max(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn saturate(self, a: S::i32s, limit: i32) -> S::i32s {
+        a.max(0).min(limit)
+    }
+
+    #[inline(always)]
+    fn least(self, a: S::i32s) -> i32 {
+        a.reduce_min()
+    }
+
+    #[inline(always)]
+    fn greatest(self, a: S::i32s) -> i32 {
+        a.reduce_max()
+    }
+
+    #[inline(always)]
+    fn mul_shift(self, a: S::i32s, b: S::i32s, bits: u32) -> S::i32s {
+        let odd = self.0.mul_even(Self::odd_lanes(a), Self::odd_lanes(b));
+        Self::join(self.0.mul_even(a, b) >> bits, odd << (32 - bits))
+    }
+
+    #[inline(always)]
+    fn mul_high(self, a: S::i32s, b: u32) -> S::i32s {
+        let b = self.splat(b as i32);
+        Self::join(self.0.mul_even_unsigned(a, b) >> 32, self.0.mul_even_unsigned(Self::odd_lanes(a), b))
+    }
+
+    #[inline(always)]
+    fn reciprocal(self, a: S::i32s, power: u32) -> S::i32s {
+        let a: S::u64s = (a | 1).bitcast();
+        Self::join(self.floor_quotient(power, a & LOW_HALF), self.floor_quotient(power, a >> 32) << 32)
+    }
+
+    #[inline(always)]
+    fn greater(self, a: S::i32s, b: S::i32s) -> S::mask32s {
+        a.simd_gt(b)
+    }
+
+    #[inline(always)]
+    fn equal(self, a: S::i32s, b: S::i32s) -> S::mask32s {
+        a.simd_eq(b)
+    }
+
+    #[inline(always)]
+    fn select(self, mask: S::mask32s, yes: S::i32s, no: S::i32s) -> S::i32s {
+        mask.select(yes, no)
+    }
+
+    #[inline(always)]
+    fn mask_to_bits(self, mask: S::mask32s) -> u64 {
+        mask.to_bitmask()
+    }
+
+    #[inline(always)]
+    fn mask_of_bits(self, bits: u64) -> S::mask32s {
+        S::mask32s::from_bitmask(self.0, bits)
+    }
+
+    #[inline(always)]
+    fn float_of_bits(self, bits: S::i32s) -> S::f32s {
+        bits.bitcast()
+    }
+
+    #[inline(always)]
+    fn float_to_bits(self, a: S::f32s) -> S::i32s {
+        a.bitcast()
+    }
+
+    #[inline(always)]
+    fn float_of_int(self, a: S::i32s) -> S::f32s {
+        a.to_float()
+    }
+
+    #[inline(always)]
+    fn float_to_int(self, a: S::f32s) -> S::i32s {
+        a.to_int_precise()
+    }
+
+    #[inline(always)]
+    fn float_greater(self, a: S::f32s, b: S::f32s) -> S::mask32s {
+        a.simd_gt(b)
+    }
+
+    #[inline(always)]
+    fn sqrt(self, a: S::f32s) -> S::f32s {
+        a.sqrt()
+    }
+
+    #[inline(always)]
+    fn unpack(self, pixel: S::i32s) -> Self::Rgba {
+        let fields: S::u16s = pixel.bitcast();
+        [fields & 0xff, fields >> 8]
+    }
+
+    #[inline(always)]
+    fn pack(self, [blue_red, green_alpha]: Self::Rgba) -> S::i32s {
+        (blue_red | (green_alpha << 8)).bitcast()
+    }
+
+    #[inline(always)]
+    fn alpha(self, color: Self::Rgba) -> S::i32s {
+        color[1].bitcast::<S::i32s>() >> 16
+    }
+
+    #[inline(always)]
+    fn opaque(self, color: Self::Rgba) -> Self::Rgba {
+        [color[0], (color[1].bitcast::<S::i32s>() | (0xff << 16)).bitcast()]
+    }
+
+    #[inline(always)]
+    fn lerp(self, a: Self::Rgba, b: Self::Rgba, weight: S::i32s) -> Self::Rgba {
+        let weight = Self::fields(weight, weight);
+        [self.0.lerp_fields(a[0], b[0], weight), self.0.lerp_fields(a[1], b[1], weight)]
+    }
+
+    #[inline(always)]
+    fn scale(self, color: Self::Rgba, weight: S::i32s) -> Self::Rgba {
+        self.modulate(color, [weight, weight, weight, self.splat(256)])
+    }
+
+    #[inline(always)]
+    fn modulate(self, color: Self::Rgba, [red, green, blue, alpha]: [S::i32s; 4]) -> Self::Rgba {
+        [(color[0] * Self::fields(blue, red) + 128) >> 8, (color[1] * Self::fields(green, alpha) + 128) >> 8]
+    }
+
+    #[inline(always)]
+    fn add_saturating(self, a: Self::Rgba, b: Self::Rgba) -> Self::Rgba {
+        [(a[0] + b[0]).min(255), (a[1] + b[1]).min(255)]
+    }
+
+    #[inline(always)]
+    unsafe fn gather(self, words: &[u32], index: S::i32s) -> S::i32s {
+        let mut gathered = index;
+        for lane in gathered.as_mut_slice() {
+            // SAFETY: the caller keeps every index within `words`.
+            *lane = unsafe { *words.get_unchecked(*lane as usize) } as i32;
+        }
+        gathered
+    }
+
+    #[inline(always)]
+    unsafe fn bilinear(self, words: &[u32], pair: S::i32s, across: S::i32s, down: S::i32s) -> Self::Rgba {
+        // SAFETY: the caller's promise is passed on.
+        let [top_left, bottom_left, top_right, bottom_right] = unsafe { self.0.footprints(words, pair) };
+        let top = self.lerp(self.unpack(top_left), self.unpack(top_right), across);
+        let bottom = self.lerp(self.unpack(bottom_left), self.unpack(bottom_right), across);
+        self.lerp(top, bottom, down)
+    }
+}
+
+/// Runs `kernel` compiled with the token's instructions.
+#[inline(always)]
+pub(super) fn run<S: Extras, K: super::Kernel>(token: S, kernel: K) -> K::Output {
+    token.vectorize(
+        #[inline(always)]
+        || kernel.run(Vector(token)),
+    )
+}

@@ -1,0 +1,208 @@
+//! Values across a triangle, in integers.
+//!
+//! Whatever is linear on the screen is a [`Plane`] of wrapping 32-bit numbers. Only covered pixels need be in range, and
+//! there the error is at most one unit for each pixel from the plane's origin: 128 within a tile. In perspective, 1/w
+//! and each value over w are planes scaled to 30 bits for this triangle, and one division a pixel serves them all.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::run::{Run, Triangle, mantissa, stride};
+use super::survivors::range;
+use crate::lanes::{Int, Lanes};
+use crate::rect::Area;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Plane {
+    pub origin: i32,
+    pub dx: i32,
+    pub dy: i32,
+}
+
+impl Plane {
+    /// `x` and `y` count pixels from the origin.
+    #[inline(always)]
+    pub fn at<L: Lanes>(&self, [x, y]: [Int<L>; 2]) -> Int<L> {
+        y * self.dy + self.origin + x * self.dx
+    }
+}
+
+/// How many bits a number needs.
+#[inline(always)]
+pub(super) fn bit_length(value: u64) -> u32 {
+    u64::BITS - value.leading_zeros()
+}
+
+/// How far to shift right so that every one of `magnitudes`, ORed together, is below 2^30.
+#[inline(always)]
+pub(super) fn excess_bits(magnitudes: u64) -> u32 {
+    if magnitudes >> 30 == 0 { 0 } else { bit_length(magnitudes) - 30 }
+}
+
+#[inline(always)]
+pub(super) fn magnitudes([a, b, c]: [i64; 3]) -> u64 {
+    ((a ^ a >> 63) | (b ^ b >> 63) | (c ^ c >> 63)) as u64
+}
+
+/// The weights of a triangle's second and third corners at the origin, and their steps, with 32 fractional bits.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Basis([[i64; 3]; 2]);
+
+impl Basis {
+    /// From the edge functions opposite those corners: value at the origin, and steps for one subpixel.
+    #[inline(always)]
+    pub fn new(doubled_area: i64, [second, third]: [[i64; 3]; 2]) -> Self {
+        let excess = if doubled_area >> 32 == 0 { 0 } else { bit_length(doubled_area as u64) - 32 };
+        let inverse = (i64::MAX as u64 / (doubled_area as u64 >> excess).max(1)) as i64;
+        let share = |value: i64| ((i128::from(value) * i128::from(inverse)) >> ((31 + excess) & 63)) as i64;
+        let weight = |[origin, dx, dy]: [i64; 3]| [share(origin), share(dx << 8), share(dy << 8)];
+        Self([weight(second), weight(third)])
+    }
+
+    /// The plane through a value at each corner.
+    #[inline(always)]
+    pub fn plane(&self, [first, second, third]: [i64; 3]) -> Plane {
+        let rises = [second.wrapping_sub(first), third.wrapping_sub(first)];
+        let part = |index: usize| {
+            let sum = rises[0].wrapping_mul(self.0[0][index]).wrapping_add(rises[1].wrapping_mul(self.0[1][index]));
+            (sum.wrapping_add(1 << 31) >> 32) as i32
+        };
+        Plane { origin: part(0).wrapping_add(first as i32), dx: part(1), dy: part(2) }
+    }
+
+    /// Whether the triangle is so thin that the steps of a 30-bit plane may have wrapped.
+    fn is_sliver(&self) -> bool {
+        self.0.iter().any(|[_, dx, dy]| dx.unsigned_abs().max(dy.unsigned_abs()) >= 1 << 32)
+    }
+}
+
+/// 1/w across a triangle.
+pub(super) struct Perspective {
+    /// At each corner, with the greatest from 2^61 to 2^62.
+    pub exact: [i64; 3],
+    /// The same over 2^32, but never so small that the plane's error could reach zero.
+    pub weights: [i64; 3],
+    pub plane: Plane,
+    /// The corner that values are measured from, so that they are most precise near the eye.
+    pub nearest: usize,
+    /// No covered pixel in this tile has much less.
+    pub least: i64,
+    /// A pixel's reciprocal is two to this power over the plane, and fits in 31 bits.
+    pub power: u32,
+}
+
+impl Perspective {
+    /// `None` if treating the triangle as flat moves nothing by more than 1/64 pixel.
+    #[inline(always)]
+    fn new(basis: &Basis, [xs, ys, depths]: [[i32; 3]; 3], extent: Area) -> Option<Self> {
+        let ((left, right), (top, bottom), (farthest, nearest)) = (range(xs), range(ys), range(depths));
+        if i64::from(nearest - farthest) * i64::from(right - left + bottom - top) < 1 << 27 {
+            return None;
+        }
+        let exact_of = |depth: i32| mantissa(depth) << 38 >> (((nearest >> 23) - (depth >> 23)) & 63);
+        let exact = [exact_of(depths[0]), exact_of(depths[1]), exact_of(depths[2])];
+        let weight = |corner: usize| (exact[corner] >> 32).max(1 << 12);
+        let weights = [weight(0), weight(1), weight(2)];
+        let plane = basis.plane(weights);
+        let mut least = range(weights).0;
+        if least < 1 << 28 && !basis.is_sliver() {
+            least = least.max(Self::least_within(basis, weights, extent));
+        }
+        let power = if least >> 23 != 0 { 52 } else { 29 + bit_length(least as u64 - 256) };
+        let nearest = if depths[0] == nearest { 0 } else { 1 + usize::from(depths[1] != nearest) };
+        Some(Self { exact, weights, plane, nearest, least, power })
+    }
+
+    /// The least value at the corners of `extent`, worked out without wrapping.
+    #[inline(never)]
+    fn least_within(basis: &Basis, [first, second, third]: [i64; 3], extent: Area) -> i64 {
+        let part = |index: usize| {
+            i128::from(second - first) * i128::from(basis.0[0][index])
+                + i128::from(third - first) * i128::from(basis.0[1][index])
+        };
+        let drop =
+            (part(1) * i128::from(extent.width() - 1)).min(0) + (part(2) * i128::from(extent.height() - 1)).min(0);
+        (first + ((part(0) + drop) >> 32) as i64).min(1 << 30)
+    }
+}
+
+/// A value across a triangle.
+#[derive(Clone, Copy, Default)]
+pub struct Attribute {
+    pub(super) plane: Plane,
+    /// In perspective the value is `base + (plane * reciprocal >> shift)`.
+    pub(super) base: i32,
+    pub(super) shift: u32,
+}
+
+/// The pixels that attributes are wanted at.
+pub struct Spot<L: Lanes> {
+    pub(super) offset: [Int<L>; 2],
+    /// Only in perspective.
+    pub(super) reciprocal: Option<Int<L>>,
+}
+
+impl Attribute {
+    #[inline(always)]
+    pub(crate) fn at<L: Lanes>(&self, spot: &Spot<L>) -> Int<L> {
+        let value = self.plane.at(spot.offset);
+        match spot.reciprocal {
+            Some(reciprocal) => value.mul_shift(reciprocal, self.shift) + self.base,
+            None => value,
+        }
+    }
+}
+
+/// One triangle in one tile, ready to set attributes up for.
+pub struct Interpolation<'a> {
+    pub(super) basis: &'a Basis,
+    pub(super) perspective: Option<Perspective>,
+    corners: [u8; 3],
+    attributes: &'a [u32],
+    stride: usize,
+    first_varying: usize,
+}
+
+impl<'a> Interpolation<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        run: &'a Run<'a>,
+        triangle: Triangle,
+        screen: [[i32; 3]; 3],
+        basis: &'a Basis,
+        extent: Area,
+        is_textured: bool,
+    ) -> Self {
+        Self {
+            basis,
+            perspective: if run.is_perspective { Perspective::new(basis, screen, extent) } else { None },
+            corners: triangle.corners,
+            attributes: run.vertices.attributes[usize::from(triangle.side & 1)],
+            stride: stride(run.vertices.count),
+            first_varying: 2 * usize::from(is_textured),
+        }
+    }
+
+    /// An attribute's word at each corner.
+    #[inline(always)]
+    pub(super) fn words(&self, attribute: usize) -> [i32; 3] {
+        let (words, [a, b, c]) = (&self.attributes[attribute * self.stride..][..self.stride], self.corners);
+        [words[usize::from(a)] as i32, words[usize::from(b)] as i32, words[usize::from(c)] as i32]
+    }
+
+    #[inline(always)]
+    pub(crate) fn varying(&self, index: usize) -> Attribute {
+        let [a, b, c] = self.words(self.first_varying + index);
+        let values = [i64::from(a), i64::from(b), i64::from(c)];
+        let Some(perspective) = &self.perspective else {
+            return Attribute { plane: self.basis.plane(values), base: 0, shift: 0 };
+        };
+        // Ten extra bits hide the plane's error, unless the value changes by more than 16 across the triangle.
+        let base = values[perspective.nearest % 3];
+        let weighted = |corner: usize| ((values[corner] - base) * perspective.weights[corner]) >> 20;
+        let weighted = [weighted(0), weighted(1), weighted(2)];
+        let excess = excess_bits(magnitudes(weighted));
+        let plane = self.basis.plane([weighted[0] >> excess, weighted[1] >> excess, weighted[2] >> excess]);
+        Attribute { plane, base: base as i32, shift: perspective.power - 20 - excess }
+    }
+}

@@ -1,0 +1,42 @@
+//! From draws to pixels.
+//!
+//! 1. [`plan`] orders the draws and numbers their clusters.
+//! 2. [`geometry`] jobs cull, project and [`clip`] clusters, and put what is left in each tile's [`bins`].
+//! 3. One [`tile`] job draws each tile: [`raster`] finds what is in front, and [`shade`] colours it.
+//!
+//! [`passes`] repeats the last two if the bins fill.
+
+mod bins;
+mod budget;
+mod canvas;
+mod clip;
+mod derived;
+mod geometry;
+mod interpolate;
+mod lod;
+mod mapping;
+mod passes;
+mod plan;
+mod raster;
+mod run;
+mod shade;
+mod survivors;
+mod tile;
+mod view;
+mod windows;
+
+pub(crate) use budget::Budget;
+pub(crate) use canvas::{Canvas, Content, block_size};
+pub use interpolate::{Attribute, Interpolation, Spot};
+pub(crate) use passes::{Destination, render};
+pub use plan::draw_order;
+pub(crate) use shade::{FragmentJob, Shade};
+
+const TILE_BITS: u32 = 6;
+const TILE: usize = 1 << TILE_BITS;
+
+/// The width and height of a tile: the pixels that one job owns.
+pub const TILE_SIZE: u32 = TILE as u32;
+
+/// Vertices are snapped to 1/256 pixel.
+const SUBPIXEL_BITS: u32 = 8;
