@@ -3,6 +3,7 @@
 pub mod image;
 mod machine;
 pub mod output;
+pub mod pack;
 pub mod qemu;
 
 pub use machine::{Accel, Machine, MachineOptions};

@@ -1,5 +1,7 @@
 //! Writes VirGL commands into a fixed buffer, and submits it whenever it is full.
 
+use core::ops::Range;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{Blend, Context, Depth, Format, Object, Primitive, Rasterizer, Sampler, Stage};
@@ -185,16 +187,16 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    /// Fills a buffer with `items` of `N` words each, from its start.
+    /// Fills these `places` of a buffer, whose items have `N` words each.
     pub fn write_buffer<const N: usize>(
         &mut self,
         resource: u32,
-        count: usize,
+        places: Range<usize>,
         mut items: impl Iterator<Item = [u32; N]>,
     ) -> Result<(), Error> {
         let batch = self.longest_write() / N;
-        for first in (0..count).step_by(batch.max(1)) {
-            let words = N * batch.min(count - first).max(1);
+        for first in places.clone().step_by(batch.max(1)) {
+            let words = N * batch.min(places.end - first).max(1);
             let data = self.begin_write(resource, 0, [4 * (N * first) as u32, 0], [4 * words as u32, 1], words)?;
             data.as_chunks_mut().0.iter_mut().for_each(|place| *place = items.next().unwrap_or([0; N]));
         }

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod image;
+mod pack;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,7 @@ pub struct Cli {
 enum Command {
     Check(check::Check),
     Image(image::Image),
+    Pack(pack::Pack),
     Completions(completions::Completions),
 }
 
@@ -29,6 +31,7 @@ impl Cli {
         match self.command {
             Command::Check(command) => command.run(),
             Command::Image(command) => command.run(),
+            Command::Pack(command) => command.run(),
             Command::Completions(command) => command.run(),
         }
     }

@@ -1,0 +1,32 @@
+//! `smalti pack`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::Args;
+use smalti::output::Output;
+
+/// Write a model as a scene pack, for an initrd or for another kernel
+#[derive(Args)]
+#[command(after_help = "Example:\n  smalti pack model.glb -o model.pack")]
+pub struct Pack {
+    /// The model
+    file: PathBuf,
+    /// Where to write the pack
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+impl Pack {
+    /// Writes the pack.
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let packed = smalti::pack::load(&self.file)?;
+        for warning in &packed.warnings {
+            eprintln!("smalti: warning: {warning}");
+        }
+        Output::write(&self.output, bytemuck::cast_slice(&packed.words))
+            .with_context(|| format!("cannot write {}", self.output.display()))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
