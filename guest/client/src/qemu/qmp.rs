@@ -73,10 +73,14 @@ impl Qmp {
     }
 }
 
-/// Reads the one form that QEMU writes: three lines, then the pixels.
+/// Reads the one form that QEMU writes: three lines, then rows of pixels, which it may pad.
 fn parse_ppm(file: &[u8]) -> Option<Screenshot> {
-    let [b"P6", size, b"255", rgb] = file.splitn(4, |&byte| byte == b'\n').collect::<Vec<_>>()[..] else { return None };
+    let [b"P6", size, b"255", rows] = file.splitn(4, |&byte| byte == b'\n').collect::<Vec<_>>()[..] else {
+        return None;
+    };
     let (width, height) = str::from_utf8(size).ok()?.split_once(' ')?;
     let (width, height): (u32, u32) = (width.parse().ok()?, height.parse().ok()?);
-    (rgb.len() == 3 * width as usize * height as usize).then(|| Screenshot { width, height, rgb: rgb.to_vec() })
+    let stride = rows.len().checked_div(height as usize).filter(|&stride| stride >= (3 * width as usize).max(1))?;
+    let rgb = rows.chunks_exact(stride).flat_map(|row| &row[..3 * width as usize]).copied().collect();
+    Some(Screenshot { width, height, rgb })
 }
