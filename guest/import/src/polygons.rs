@@ -39,25 +39,23 @@ pub fn area_vector(positions: &[[f32; 3]], triangle: [u32; 3]) -> Vec3 {
     (b - a).cross(c - a)
 }
 
-/// A primitive of the given vertices of `source`, with no indices yet.
-pub fn gather(source: &Primitive, vertices: &[u32], topology: Topology) -> Primitive {
-    fn pick<T: Copy>(all: &[T], vertices: &[u32]) -> Vec<T> {
-        if all.is_empty() { Vec::new() } else { vertices.iter().map(|&vertex| all[vertex as usize]).collect() }
+impl Primitive {
+    /// A rigid primitive in which each of `corners` has a copy of its vertex to itself.
+    pub fn unshared(&self, corners: &[u32], topology: Topology) -> Self {
+        fn pick<T: Copy>(all: &[T], corners: &[u32]) -> Vec<T> {
+            if all.is_empty() { Vec::new() } else { corners.iter().map(|&corner| all[corner as usize]).collect() }
+        }
+        Self {
+            topology,
+            material: self.material,
+            positions: pick(&self.positions, corners),
+            normals: pick(&self.normals, corners),
+            uvs: pick(&self.uvs, corners),
+            colors: pick(&self.colors, corners),
+            indices: (0..corners.len() as u32).collect(),
+            ..Self::default()
+        }
     }
-    Primitive {
-        topology,
-        material: source.material,
-        positions: pick(&source.positions, vertices),
-        normals: pick(&source.normals, vertices),
-        uvs: pick(&source.uvs, vertices),
-        colors: pick(&source.colors, vertices),
-        ..Primitive::default()
-    }
-}
-
-/// A primitive in which every corner has a vertex of its own, copied from `source`.
-pub fn unshared(source: &Primitive, corners: &[u32], topology: Topology) -> Primitive {
-    Primitive { indices: (0..corners.len() as u32).collect(), ..gather(source, corners, topology) }
 }
 
 /// Cuts polygons, concave ones too, into triangles of the same winding.

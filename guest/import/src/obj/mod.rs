@@ -135,8 +135,8 @@ impl Builder {
         }
         // With no arities, every face is a triangle.
         vertices.indices.extend(rest);
-        self.append(polygons::unshared(&vertices, &points, Topology::Points));
-        self.append(polygons::unshared(&vertices, &lines, Topology::Lines));
+        self.append(vertices.unshared(&points, Topology::Points));
+        self.append(vertices.unshared(&lines, Topology::Lines));
 
         let smooth = run.smoothing != 0 && vertices.normals.is_empty();
         if smooth {

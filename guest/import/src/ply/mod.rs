@@ -125,7 +125,7 @@ fn point_cloud(vertices: &Primitive, warnings: &mut Vec<String>) -> Primitive {
     if let missed @ 1.. = vertices.positions.len() - seen.len() {
         warnings.push(format!("{missed} points are NaN or infinite and are left out"));
     }
-    polygons::unshared(vertices, &seen, Topology::Points)
+    vertices.unshared(&seen, Topology::Points)
 }
 
 /// One material for each `comment TextureFile`, or a plain one.
@@ -211,7 +211,7 @@ impl Faces {
             return Ok(vec![Primitive { indices: parts.remove(0).indices, ..vertices }]);
         }
         let complete = |part: Primitive| {
-            let copied = polygons::unshared(&vertices, &part.indices, Topology::Triangles);
+            let copied = vertices.unshared(&part.indices, Topology::Triangles);
             let uvs = if by_corner_uvs { part.uvs } else { copied.uvs };
             let colors = if by_face_colors { part.colors } else { copied.colors };
             Primitive { material: part.material, uvs, colors, ..copied }
