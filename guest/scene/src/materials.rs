@@ -3,6 +3,9 @@
 use smalti_protocol::pack::{Material, Pack};
 use smalti_render::{Alpha, Cull, Shading, Standard, State, Texture};
 
+/// Points of one pixel would leave a sparse cloud all but invisible.
+const POINT_SIZE: f32 = 3.0;
+
 /// One material under each shading, so that draws can switch between them while it stays borrowed.
 pub(crate) struct Looks<'m>([Standard<'m>; 3]);
 
@@ -36,5 +39,5 @@ pub fn state(material: &Material) -> State {
         (false, true) => Alpha::Mask(material.cutoff),
         (false, false) => Alpha::Opaque,
     };
-    State { cull, alpha, ..State::DEFAULT }
+    State { cull, alpha, point_size: POINT_SIZE, ..State::DEFAULT }
 }

@@ -13,7 +13,8 @@ mod resident;
 mod target;
 mod upload;
 
-pub use renderer::Virgl;
+pub use renderer::{Virgl, scratch_bytes};
+pub use resident::Slot;
 
 /// Why VirGL did not draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,10 +1,10 @@
 //! A VirGL context from frame to frame.
 
-use core::ops::Range;
+use core::ops::{DerefMut, Range};
 
 use smalti_drivers::gpu::Rect;
 use smalti_drivers::gpu::virgl::{Capabilities, Context, Control, Encoder};
-use smalti_render::{Arena, Draw, Frame, MAX_TEXTURE_SIZE, Standard, draw_order};
+use smalti_render::{Arena, Draw, Frame, MAX_PICTURE_SIZE, Standard, draw_order};
 
 use crate::constants::{View, premultiplied};
 use crate::pass::{Bound, Placing};
@@ -16,54 +16,43 @@ const CONTEXT: u32 = 1;
 const OLDEST_GLSL: u32 = 140;
 /// The longest command that the protocol allows, which is several rows of the widest texture.
 const COMMAND_WORDS: usize = 1 << 16;
+/// Enough for the commands of anything but a frame.
+const FEW_COMMAND_WORDS: usize = 256;
+
+/// The least scratch memory for [`Virgl::render`], and that with which it uploads each mesh in one pass.
+pub fn scratch_bytes(frame: &Frame) -> (usize, usize) {
+    let least = 8 * frame.draws.len() + 4 * COMMAND_WORDS + (64 << 10);
+    (least, least + 12 * frame.draws.iter().map(|draw| draw.mesh.primitive_count() as usize).max().unwrap_or(0))
+}
 
 /// Draws frames on a device's host. Every call must be given the same device.
 ///
 /// A mesh or texture is uploaded when it is first drawn, and known from then on by the address of its words. So call
 /// [`forget`](Self::forget) before other words take their place. The vertices of a deformable mesh are sent each frame.
-pub struct Virgl<'m> {
-    commands: &'m mut [u32],
-    host: Host<'m>,
-}
-
-/// What the host holds for us.
-struct Host<'m> {
+pub struct Virgl<S> {
     capabilities: Capabilities,
     /// The device's count of resets when the context was made. `None` without a context.
     born: Option<u32>,
     bound: Bound,
-    resident: Resident<'m>,
+    resident: Resident<S>,
     target: Option<Target>,
     frame: u32,
 }
 
-impl<'m> Virgl<'m> {
-    /// The memory with which up to `resident` meshes and textures stay on the host. A frame with more is still right.
-    pub const fn bytes_needed(resident: usize) -> usize {
-        4 * COMMAND_WORDS + size_of::<Slot>() * (2 * resident + 5)
-    }
-
-    /// The scratch memory with which [`render`](Self::render) uploads each mesh in one pass. Less costs time.
-    pub fn scratch_bytes(frame: &Frame) -> (usize, usize) {
-        let least = 8 * frame.draws.len() + (64 << 10);
-        (least, least + 12 * frame.draws.iter().map(|draw| draw.mesh.primitive_count() as usize).max().unwrap_or(0))
-    }
-
+impl<S: DerefMut<Target = [Slot]>> Virgl<S> {
     /// Checks that the device has VirGL and that its host is up to the job.
-    pub fn new(gpu: &mut dyn Control, memory: &'m mut [u8]) -> Result<Self, Error> {
+    ///
+    /// Half as many meshes and textures as there are `slots` can stay on the host. A frame with more is only slower.
+    pub fn new(gpu: &mut dyn Control, slots: S) -> Result<Self, Error> {
         let capabilities = Capabilities::query(gpu)?;
         if capabilities.glsl_version < OLDEST_GLSL {
             return Err(Error::OldHost(capabilities.glsl_version));
         }
-        let full = smalti_render::Error::Full { what: "VirGL", needed: Self::bytes_needed(0), capacity: memory.len() };
-        let mut arena = Arena::new(memory);
-        let commands = arena.plain(COMMAND_WORDS).ok_or(full)?;
-        let slots = arena.plain((arena.remaining() / size_of::<Slot>()).saturating_sub(1).max(4)).ok_or(full)?;
         let resident = Resident::new(slots);
-        Ok(Self {
-            commands,
-            host: Host { capabilities, born: None, bound: Bound::default(), resident, target: None, frame: 0 },
-        })
+        if !resident.has_room() {
+            return Err(smalti_render::Error::Invalid("VirGL needs at least four slots").into());
+        }
+        Ok(Self { capabilities, born: None, bound: Bound::default(), resident, target: None, frame: 0 })
     }
 
     /// Draws a frame of `width` by `height` pixels, and waits until the host has. Returns how many triangles, lines and
@@ -79,37 +68,37 @@ impl<'m> Virgl<'m> {
         if let Some(index) = frame.draws.iter().position(|draw| draw.material.as_standard().is_none()) {
             return Err(Error::Shader(index));
         }
-        let capabilities = self.host.capabilities;
-        Error::check(
-            "a picture's side",
-            width.max(height).into(),
-            capabilities.max_texture_size.min(MAX_TEXTURE_SIZE),
-        )?;
+        let capabilities = self.capabilities;
+        let longest_side = capabilities.max_texture_size.min(MAX_PICTURE_SIZE);
+        Error::check("a picture's side", width.max(height).into(), longest_side)?;
         Error::check("samples a pixel", frame.samples.count() as u64, capabilities.max_samples)?;
 
-        let (needed, capacity) = (Self::scratch_bytes(frame).0, scratch.len());
+        let (needed, capacity) = (scratch_bytes(frame).0, scratch.len());
         let full = smalti_render::Error::Full { what: "VirGL's scratch", needed, capacity };
         let mut arena = Arena::new(scratch);
         let order = arena.plain(frame.draws.len()).filter(|_| capacity >= needed).ok_or(full)?;
+        let commands = arena.plain(COMMAND_WORDS).ok_or(full)?;
         let scratch = arena.plain(arena.remaining() / 12).ok_or(full)?;
         // Culling for the widest viewport keeps all that a narrower one shows.
         let viewports = frame.draws.iter().filter_map(|draw| draw.state.viewport).map(|it| aspect(it.width, it.height));
         let order = draw_order(frame.draws, &frame.camera, viewports.fold(aspect(width, height), f32::max), order)?;
-        self.with(gpu, |host, encoder| host.render(encoder, frame, order, Rect::sized(width, height), scratch))
+        self.encode(gpu, commands, |this, encoder| {
+            this.draw_all(encoder, frame, order, Rect::sized(width, height), scratch)
+        })
     }
 
     /// Reads the last frame into `pixels`, as `0xAARRGGBB` words with premultiplied alpha, top row first.
     pub fn download(&mut self, gpu: &mut dyn Control, pixels: &mut [u32]) -> Result<(), Error> {
-        self.with(gpu, |host, encoder| {
-            let Target { shown, whole, .. } = *host.drawn()?;
+        self.with(gpu, |this, encoder| {
+            let Target { shown, whole, .. } = *this.drawn()?;
             Ok(encoder.context.download(shown, whole, pixels, whole.width)?)
         })
     }
 
     /// Replaces `rect` of the last frame with that part of `pixels`, a picture of the same size.
     pub fn overlay(&mut self, gpu: &mut dyn Control, rect: Rect, pixels: &[u32]) -> Result<(), Error> {
-        self.with(gpu, |host, encoder| {
-            let Target { shown, whole, .. } = *host.drawn()?;
+        self.with(gpu, |this, encoder| {
+            let Target { shown, whole, .. } = *this.drawn()?;
             let rect = rect.clipped(whole.width, whole.height);
             if rect.is_empty() { Ok(()) } else { Ok(encoder.context.upload(shown, rect, pixels, whole.width)?) }
         })
@@ -117,44 +106,51 @@ impl<'m> Virgl<'m> {
 
     /// Shows the last frame on the first output, straight from the host's copy.
     pub fn present(&mut self, gpu: &mut dyn Control) -> Result<(), Error> {
-        self.with(gpu, |host, encoder| host.drawn()?.present(encoder))
+        self.with(gpu, |this, encoder| this.drawn()?.present(encoder))
     }
 
     /// Frees the host's copies of the meshes and textures whose words start at these addresses.
     pub fn forget(&mut self, gpu: &mut dyn Control, addresses: Range<usize>) -> Result<(), Error> {
-        self.with(gpu, |host, encoder| host.forget(encoder, addresses))
+        self.with(gpu, |this, encoder| this.evict(encoder, addresses))
     }
 
     /// Frees all that the host holds, and switches the output off if it shows a frame of ours.
     pub fn release(&mut self, gpu: &mut dyn Control) -> Result<(), Error> {
-        self.with(gpu, |host, encoder| {
-            host.forget(encoder, 0..usize::MAX)?;
-            host.target.take().map_or(Ok(()), |target| target.release(encoder))?;
+        self.with(gpu, |this, encoder| {
+            this.evict(encoder, 0..usize::MAX)?;
+            this.target.take().map_or(Ok(()), |target| target.release(encoder))?;
             encoder.submit()?;
-            host.born = None;
+            this.born = None;
             Ok(encoder.context.destroy()?)
         })
     }
 
-    /// Runs `work` with a context, which is made anew if the device has been reset.
     fn with<R>(
         &mut self,
         gpu: &mut dyn Control,
-        work: impl FnOnce(&mut Host, &mut Encoder) -> Result<R, Error>,
+        work: impl FnOnce(&mut Self, &mut Encoder) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        self.encode(gpu, &mut [0; FEW_COMMAND_WORDS], work)
+    }
+
+    /// Runs `work` with a context, which is made anew if the device has been reset.
+    fn encode<R>(
+        &mut self,
+        gpu: &mut dyn Control,
+        commands: &mut [u32],
+        work: impl FnOnce(&mut Self, &mut Encoder) -> Result<R, Error>,
     ) -> Result<R, Error> {
         let resets = gpu.resets();
-        let mut encoder = Encoder::new(Context::new(gpu, CONTEXT), self.commands);
-        if self.host.born != Some(resets) {
-            self.host.start(&mut encoder, resets)?;
+        let mut encoder = Encoder::new(Context::new(gpu, CONTEXT), commands);
+        if self.born != Some(resets) {
+            self.start(&mut encoder, resets)?;
         }
         // Even after an error, what `bound` and `resident` have noted must reach the host.
-        let result = work(&mut self.host, &mut encoder);
+        let result = work(self, &mut encoder);
         let submitted = encoder.submit();
         result.and_then(|value| Ok(submitted.map(|()| value)?))
     }
-}
 
-impl Host<'_> {
     fn start(&mut self, encoder: &mut Encoder, resets: u32) -> Result<(), Error> {
         self.resident.remove(0..usize::MAX, drop);
         self.target = None;
@@ -165,13 +161,11 @@ impl Host<'_> {
     }
 
     fn drawn(&mut self) -> Result<&mut Target, Error> {
-        Ok(self
-            .target
-            .as_mut()
-            .ok_or(smalti_drivers::Error::Misuse("VirGL has drawn no frame since the device started"))?)
+        let no_frame = smalti_drivers::Error::Misuse("VirGL has drawn no frame since the device started");
+        self.target.as_mut().ok_or(no_frame.into())
     }
 
-    fn render<'d>(
+    fn draw_all<'d>(
         &mut self,
         encoder: &mut Encoder,
         frame: &Frame,
@@ -217,7 +211,7 @@ impl Host<'_> {
         scratch: &mut [[u32; 3]],
     ) -> Result<(Copy3d, Option<Copy3d>), Error> {
         if !self.resident.has_room() {
-            self.forget(encoder, 0..usize::MAX)?;
+            self.evict(encoder, 0..usize::MAX)?;
         }
         let longest_side = self.capabilities.max_texture_size;
         let texture = material.texture.as_ref().map(|texture| {
@@ -232,7 +226,7 @@ impl Host<'_> {
         Ok((*copy, texture))
     }
 
-    fn forget(&mut self, encoder: &mut Encoder, addresses: Range<usize>) -> Result<(), Error> {
+    fn evict(&mut self, encoder: &mut Encoder, addresses: Range<usize>) -> Result<(), Error> {
         self.bound.loosen(encoder)?;
         let mut result = encoder.submit().map_err(Error::from);
         self.resident.remove(addresses, |copy| result = result.and_then(|()| upload::release(encoder, copy)));

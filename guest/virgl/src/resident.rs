@@ -1,6 +1,6 @@
 //! Remembers which meshes and textures the host has, by the address of their words.
 
-use core::ops::Range;
+use core::ops::{DerefMut, Range};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -17,22 +17,23 @@ pub(crate) struct Copy3d {
     pub written_in: u32,
 }
 
-/// An address of zero marks a free slot.
+/// Room to note one mesh or texture that the host has.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Slot {
+pub struct Slot {
+    /// Zero if the slot is free.
     address: usize,
     copy: Copy3d,
 }
 
 /// A hash table with linear probing, which is never more than half full.
-pub(crate) struct Resident<'m> {
-    slots: &'m mut [Slot],
+pub(crate) struct Resident<S> {
+    slots: S,
     len: usize,
 }
 
-impl<'m> Resident<'m> {
-    pub fn new(slots: &'m mut [Slot]) -> Self {
+impl<S: DerefMut<Target = [Slot]>> Resident<S> {
+    pub fn new(mut slots: S) -> Self {
         slots.fill(Slot::zeroed());
         Self { slots, len: 0 }
     }
@@ -49,7 +50,8 @@ impl<'m> Resident<'m> {
         make: impl FnOnce() -> Result<Copy3d, E>,
     ) -> Result<&mut Copy3d, E> {
         let address = words.as_ptr().addr();
-        let slot = &mut self.slots[self.place_of(address)];
+        let place = self.place_of(address);
+        let slot = &mut self.slots[place];
         if slot.address == 0 {
             *slot = Slot { address, copy: make()? };
             self.len += 1;
@@ -67,7 +69,8 @@ impl<'m> Resident<'m> {
                 self.len -= 1;
                 removed(slot.copy);
             } else if slot.address != 0 {
-                self.slots[self.place_of(slot.address)] = slot;
+                let place = self.place_of(slot.address);
+                self.slots[place] = slot;
             }
         }
     }
@@ -91,7 +94,7 @@ mod tests {
     fn removing_a_range_leaves_all_others_findable() {
         let (memory, mut slots) = ([0; 4096], [Slot::zeroed(); 64]);
         for step in 1..100 {
-            let mut table = Resident::new(&mut slots);
+            let mut table = Resident::new(&mut slots[..]);
             let starts: Vec<usize> = (0..31).map(|index| index * index * step % 4001).collect();
             for &start in &starts {
                 assert!(table.has_room());
