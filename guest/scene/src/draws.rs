@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use smalti_protocol::pack::{Node, Pack, Primitive};
-use smalti_render::{Arena, Bounds, Draw, Executor, Mesh, Serial, Shading, for_each};
+use smalti_render::{Arena, Bounds, Draw, Executor, Mesh, Serial, Shading, Topology, for_each};
 
 use crate::deform;
 use crate::hierarchy::Hierarchy;
@@ -96,7 +96,11 @@ impl<'m> Draws<'m> {
             let (_, primitive) = instance.records(pack);
             let material = primitive.material as usize;
             let draw = Draw::new(pack.mesh(primitive.mesh).ok()?, looks[material].under(shading));
-            Some(Draw { state: materials::state(&tables.materials[material]), ..draw })
+            let mut state = materials::state(&tables.materials[material]);
+            if draw.mesh.topology() == Topology::Points {
+                state.point_size = materials::point_size(draw.mesh.primitive_count());
+            }
+            Some(Draw { state, ..draw })
         };
         let list = collect(arena, Instance::count(pack) as usize, Instance::all(pack).map_while(draw))?;
 

@@ -3,9 +3,6 @@
 use smalti_protocol::pack::{Material, Pack};
 use smalti_render::{Alpha, Cull, Shading, Standard, State, Texture};
 
-/// Points of one pixel would leave a sparse cloud all but invisible.
-const POINT_SIZE: f32 = 3.0;
-
 /// One material under each shading, so that draws can switch between them while it stays borrowed.
 pub(crate) struct Looks<'m>([Standard<'m>; 3]);
 
@@ -39,5 +36,15 @@ pub fn state(material: &Material) -> State {
         (false, true) => Alpha::Mask(material.cutoff),
         (false, false) => Alpha::Opaque,
     };
-    State { cull, alpha, point_size: POINT_SIZE, ..State::DEFAULT }
+    State { cull, alpha, ..State::DEFAULT }
+}
+
+/// The side of each of this many points. One pixel would leave a sparse cloud all but invisible.
+pub(crate) fn point_size(points: u32) -> f32 {
+    match points {
+        ..2_000 => 4.0,
+        2_000..20_000 => 3.0,
+        20_000..500_000 => 2.0,
+        _ => 1.0,
+    }
 }

@@ -6,6 +6,8 @@
 mod context;
 mod encoder;
 mod state;
+#[cfg(test)]
+mod tests;
 pub mod wire;
 
 pub use context::{Capabilities, Context, Control, Resource, Texels};
