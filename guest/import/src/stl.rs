@@ -44,6 +44,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<[f32; 3]>> {
 fn read_text(text: &str) -> Result<Vec<[f32; 3]>> {
     let first = text::lines(text).find(|line| !line.is_empty()).unwrap_or_default();
     ensure!(first.to_lowercase().starts_with("solid"), "not an STL file: it does not start with \"solid\"");
+    limits::TRIANGLES.check(memchr::memmem::find_iter(text.as_bytes(), "endfacet").count())?;
     let in_place = |positions: &Vec<[f32; 3]>| Placement::of(positions.iter().copied().map(widen)) == Placement::KEEP;
     // Most files need no rewriting, which would triple the time.
     parse(text.as_bytes()).ok().filter(in_place).map_or_else(|| parse(&rewritten(text)?), Ok)

@@ -29,14 +29,17 @@ pub fn read<'a>(
     let known = read_libraries(libraries, folder, &mut model.warnings);
     let all_were_read = model.warnings.is_empty() && !libraries.is_empty();
     let names: BTreeSet<_> = runs.iter().map(|run| &run.material[..]).collect();
-    let maps: BTreeSet<_> = names.iter().filter_map(|name| known.get(*name)?.maps()).collect();
+    // Scanners write one material and no `usemtl`.
+    let only = known.values().next().filter(|_| known.len() == 1 && names.len() == 1 && names.contains(""));
+    let find = |name: &str| known.get(name).or(only);
+    let maps: BTreeSet<_> = names.iter().filter_map(|name| find(name)?.maps()).collect();
     let textures = read_images(maps, folder, model)?;
 
     let mut looks = HashMap::new();
     for name in names {
         let mut material = polygons::plain_material();
         let mut uv_transform = Affine2::from_cols(Vec2::X, -Vec2::Y, Vec2::Y);
-        if let Some(source) = known.get(name) {
+        if let Some(source) = find(name) {
             let mut diffuse = source.diffuse;
             if let (Some(map), Some(&(image, alpha))) = (source.map(), source.maps().and_then(|m| textures.get(&m))) {
                 let sampler = Sampler { wrap_u: map.wrap, wrap_v: map.wrap, ..Sampler::default() };

@@ -13,13 +13,15 @@ use crate::error::{Result, ensure};
 use crate::files::Folder;
 use crate::placement::Placement;
 use crate::polygons::{self, Triangulator};
-use crate::{Model, Primitive, Topology, color, sanity, text};
+use crate::{Model, Primitive, Topology, color, limits, sanity, text};
 use materials::Look;
 use statements::{Geometry, Run, statements};
 
 /// Reads an OBJ file and its material libraries.
 pub fn read(bytes: &[u8], folder: &Folder<'_>) -> Result<Model> {
     let text = text::decode(bytes);
+    // A quick count refuses most oversized files before any parsing; `Geometry` counts exactly.
+    limits::TRIANGLES.check(memchr::memmem::find_iter(text.as_bytes(), "\nf ").count())?;
     let mut geometry = Geometry::new(&text, has_vertex_colors(&text));
     let options = LoadOptions { single_index: true, ..LoadOptions::default() };
     let parsed = tobj::load_obj_buf(&mut geometry, &options, |_| Err(LoadError::OpenFileFailed));
@@ -35,10 +37,10 @@ pub fn read(bytes: &[u8], folder: &Folder<'_>) -> Result<Model> {
     let is_in_bytes = groups.iter().flat_map(|group| &group.mesh.vertex_color).any(|&channel| channel > 1.5);
 
     let mut model = Model::default();
+    let looks = materials::read(&geometry.libraries, &geometry.runs, folder, &mut model)?;
     if geometry.has_curves {
         model.warnings.push("its NURBS curves and surfaces are left out".into());
     }
-    let looks = materials::read(&geometry.libraries, &geometry.runs, folder, &mut model)?;
     let mut builder = Builder::default();
     for (group, run) in groups.into_iter().zip(&geometry.runs) {
         let look = &looks[&run.material[..]];

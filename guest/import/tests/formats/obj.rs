@@ -138,6 +138,13 @@ fn materials_give_colour_opacity_and_mapping() {
 }
 
 #[test]
+fn a_lone_material_needs_no_usemtl() {
+    let obj = format!("mtllib a.mtl\n{SQUARE}");
+    let model = load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", b"newmtl scan\nKd 1 0 0")]).unwrap();
+    assert_eq!(model.materials[0].color, RED);
+}
+
+#[test]
 fn an_oversized_texture_is_refused() {
     let obj = format!("mtllib a.mtl\nusemtl a\n{SQUARE}");
     let wide = png(16385, &vec![RED; 16385]);
