@@ -5,15 +5,20 @@
 
 mod arguments;
 mod boot;
+mod canvas;
 mod cores;
 mod devices;
 pub mod display;
+pub mod link;
 mod memory;
 mod platform;
+mod serve;
 
 pub use arguments::Arguments;
-pub use boot::run;
+pub use boot::{Context, NoSuchLanes, choose_lanes, run};
+pub use canvas::{Canvas, CanvasError};
 pub use cores::Cores;
 pub use devices::Devices;
 pub use memory::{Block, Memory, OutOfMemory};
 pub use platform::{Boot, Machine, Platform};
+pub use serve::{bytes_to_serve, serve};

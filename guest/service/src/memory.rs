@@ -61,6 +61,15 @@ impl<'m> Memory<'m> {
         Ok(block)
     }
 
+    /// Takes `most` bytes, or nearly as many as there are in one piece, but no fewer than `least`.
+    pub fn reserve_up_to(&self, least: usize, most: usize) -> Result<Block<'_, u8>, OutOfMemory> {
+        let shrinking = iter::successors(Some(most.min(self.free_bytes())), |size| Some(size - size.div_ceil(16)));
+        shrinking
+            .take_while(|&size| size > least)
+            .find_map(|size| self.reserve(size).ok())
+            .map_or_else(|| self.reserve(least), Ok)
+    }
+
     /// Takes `len` copies of `value`.
     pub fn filled<T: Clone>(&self, len: usize, value: T) -> Result<Block<'_, T>, OutOfMemory> {
         let mut block = self.list(len)?;

@@ -53,7 +53,7 @@ pub trait Platform: Machine {
 
     /// Says why the guest cannot go on, where a client will see it, and ends it.
     fn fail(&self, cause: fmt::Arguments<'_>) -> ! {
-        self.report(format_args!("smalti: fatal: {cause}\n"));
+        self.report(format_args!("fatal: {cause}\n"));
         self.exit(false)
     }
 }
