@@ -1,6 +1,9 @@
 //! Which machine to draw on.
 
+use std::time::Duration;
+
 use clap::{Args, ValueEnum};
+use smalti_boards::Board;
 
 /// A place to run the service.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -23,6 +26,11 @@ impl Machine {
     /// The name on the command line, which is also the board's.
     pub fn name(self) -> String {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
+    /// The board that QEMU emulates, unless this is the host.
+    pub fn board(self) -> Option<&'static Board> {
+        Board::named(&self.name())
     }
 }
 
@@ -57,11 +65,23 @@ pub struct MachineOptions {
     /// Force a vector back end; all draw the same pixels [default: the fastest]
     #[arg(long, value_name = "NAME", value_parser = ["scalar", "avx2", "avx512", "neon"])]
     pub lanes: Option<String>,
+    /// How long the guest may be silent before it counts as hung [default: 20, and more for large jobs]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_timeout)]
+    pub timeout: Option<Duration>,
 }
 
 impl MachineOptions {
     /// The number of cores asked for, or the default.
     pub fn core_count(&self) -> u32 {
-        self.cores.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |count| count.get().min(16) as u32))
+        let most =
+            self.machine.board().and_then(|board| board.emulation.as_ref()).map_or(16, |qemu| qemu.max_cores.min(16));
+        self.cores
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |count| count.get().min(most) as u32))
     }
+}
+
+fn parse_timeout(text: &str) -> anyhow::Result<Duration> {
+    let seconds: f64 = text.parse()?;
+    anyhow::ensure!((0.001..=1e7).contains(&seconds), "it must lie between 0.001 and 10000000");
+    Ok(Duration::from_secs_f64(seconds))
 }

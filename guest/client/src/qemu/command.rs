@@ -1,10 +1,8 @@
 //! QEMU's command line.
 
-use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::net::UnixStream;
 use std::process::Command;
 
 use smalti_boards::{Arch, Emulation, VirtioBus};
@@ -83,13 +81,7 @@ impl Builder {
             Link::None => Ok(None),
             Link::Private => self.socket("link").map(Some),
             Link::Listen(path) => {
-                // Bound in a private folder and then moved, so that it is never open to others.
-                let folder = tempfile::tempdir_in(path.parent().unwrap_or(path))?;
-                fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
-                let draft = folder.path().join("s");
-                let descriptor = self.inherit(UnixListener::bind(&draft)?);
-                fs::set_permissions(&draft, Permissions::from_mode(0o600))?;
-                fs::rename(draft, path)?;
+                let descriptor = self.inherit(crate::listen(path)?);
                 self.option("-chardev", format!("socket,id=link,fd={descriptor},server=on,wait=off"));
                 Ok(None)
             }

@@ -2,4 +2,7 @@
 
 mod boot;
 mod command;
+mod failures;
+mod service;
 mod support;
+mod wire;
