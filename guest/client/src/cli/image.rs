@@ -22,6 +22,8 @@ pub struct Image {
     /// The machine that will boot it
     #[arg(value_parser = board_parser())]
     machine: &'static Board,
+    /// The model or scene pack to show [default: a built-in scene]
+    file: Option<PathBuf>,
     /// Where to write the image
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -41,7 +43,8 @@ fn board_parser() -> impl TypedValueParser<Value = &'static Board> {
 impl Image {
     /// Writes the image.
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let contents = Contents { scene: &[], arguments: &self.arguments };
+        let pack = self.file.as_deref().map(super::pack::load).transpose()?.unwrap_or_default();
+        let contents = Contents { scene: bytemuck::cast_slice(&pack), arguments: &self.arguments };
         let image = image::build(self.machine, &contents, self.firmware.as_deref())?;
         Output::write(&self.output, &image).with_context(|| format!("cannot write {}", self.output.display()))?;
         Ok(ExitCode::SUCCESS)

@@ -1,6 +1,6 @@
 //! `smalti pack`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -21,12 +21,17 @@ pub struct Pack {
 impl Pack {
     /// Writes the pack.
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let packed = smalti::pack::load(&self.file)?;
-        for warning in &packed.warnings {
-            eprintln!("smalti: warning: {warning}");
-        }
-        Output::write(&self.output, bytemuck::cast_slice(&packed.words))
+        Output::write(&self.output, bytemuck::cast_slice(&load(&self.file)?))
             .with_context(|| format!("cannot write {}", self.output.display()))?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The words of a model's pack. Prints the warnings.
+pub fn load(file: &Path) -> anyhow::Result<Vec<u32>> {
+    let packed = smalti::pack::load(file)?;
+    for warning in &packed.warnings {
+        eprintln!("smalti: warning: {warning}");
+    }
+    Ok(packed.words)
 }
