@@ -38,6 +38,9 @@ pub enum Error {
         /// The greatest value allowed.
         limit: u32,
     },
+    /// The host gave up on the context, as it does after a shader that it cannot compile or when its memory is full.
+    #[error("the host's OpenGL rejected the frame; the VMM's standard error says why")]
+    Rejected,
     /// The host's OpenGL is too old.
     #[error("VirGL needs GLSL 1.40 or later on the host, which has version {0}")]
     OldHost(u32),

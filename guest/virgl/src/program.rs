@@ -92,6 +92,8 @@ DCL OUT[0], COLOR
 DCL CONST[0..1]
 DCL TEMP[0..3]
 ";
+/// 1 on a front face and -1 on a back one. The host makes the input a lone float, which not every instruction takes.
+const SIDE: &str = "MUL TEMP[3], IN[4].xxxx, IMM[1].wwww\n";
 const TEXTURE: &str = "\
 TEX TEMP[3], IN[2], SAMP[0], 2D
 MUL TEMP[0], TEMP[0], TEMP[3]
@@ -152,10 +154,11 @@ impl Program {
             (true, FRAGMENT_HEAD),
             (has(TEXTURED), "DCL SAMP[0]\nDCL SVIEW[0], 2D, FLOAT\n"),
             (true, IMMEDIATES),
-            (has(PHONG), "MUL TEMP[1].xyz, IN[3], IN[4].xxxx\n"),
+            (has(GOURAUD | PHONG), SIDE),
+            (has(PHONG), "MUL TEMP[1].xyz, IN[3], TEMP[3]\n"),
             (has(PHONG), FACE_THE_LIGHT),
             (true, "MOV TEMP[0], IN[0]\n"),
-            (has(GOURAUD), "CMP TEMP[0], IN[4].xxxx, IN[1], IN[0]\n"),
+            (has(GOURAUD), "CMP TEMP[0], TEMP[3], IN[1], IN[0]\n"),
             (has(TEXTURED), TEXTURE),
             (has(PHONG), DIFFUSE),
             (has(PHONG), SPECULAR),

@@ -88,11 +88,17 @@ impl<S: DerefMut<Target = [Slot]>> Virgl<S> {
     }
 
     /// Reads the last frame into `pixels`, as `0xAARRGGBB` words with premultiplied alpha, top row first.
+    ///
+    /// The device reports success even when its host has given up, so only this call can tell.
     pub fn download(&mut self, gpu: &mut dyn Control, pixels: &mut [u32]) -> Result<(), Error> {
+        /// No premultiplied pixel has colour without alpha.
+        const UNWRITTEN: u32 = 0x00ff_ffff;
+        pixels.iter_mut().take(1).for_each(|first| *first = UNWRITTEN);
         self.with(gpu, |this, encoder| {
             let Target { shown, whole, .. } = *this.drawn()?;
             Ok(encoder.context.download(shown, whole, pixels, whole.width)?)
-        })
+        })?;
+        if pixels.first() == Some(&UNWRITTEN) { self.release(gpu).and(Err(Error::Rejected)) } else { Ok(()) }
     }
 
     /// Replaces `rect` of the last frame with that part of `pixels`, a picture of the same size.

@@ -44,6 +44,8 @@ impl Target {
         if !self.is_on_screen && self.whole.width.min(self.whole.height) >= SMALLEST_SHOWN {
             encoder.context.set_scanout(self.shown, self.whole)?;
             self.is_on_screen = true;
+            // QEMU's SDL window stays black after the first flush at a new size.
+            encoder.context.flush(self.shown, self.whole)?;
         }
         Ok(encoder.context.flush(self.shown, self.whole)?)
     }

@@ -110,10 +110,15 @@ impl<'m> World<'m> {
 
     /// Meshes the chunks in view that need it, as jobs, and lends what the player sees to `draw`.
     pub fn frame<R>(&mut self, executor: &dyn Executor, draw: impl FnOnce(&Frame) -> R) -> R {
+        self.frame_with_stats(executor, |frame, _| draw(frame))
+    }
+
+    /// The same, for a renderer that keeps copies of meshes and so must know when they have moved.
+    pub fn frame_with_stats<R>(&mut self, executor: &dyn Executor, draw: impl FnOnce(&Frame, MeshStats) -> R) -> R {
         let eye = self.player.eye().floor().as_ivec3();
         let nearby = chunks::update(&self.grid, &mut self.pool, self.benches, eye, executor);
         let chunks = nearby.iter().map(|near| near.chunk(eye));
         let meshes = chunks.filter_map(|chunk| Some((chunk, self.pool.get(chunk)?)));
-        self.scenery.compose(&self.player, &self.grid, meshes, draw)
+        self.scenery.compose(&self.player, &self.grid, meshes, |frame| draw(frame, self.pool.stats))
     }
 }

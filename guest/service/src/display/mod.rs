@@ -8,6 +8,7 @@ use embedded_graphics::geometry::Size;
 use embedded_graphics::primitives::Rectangle;
 pub use linear::{Framebuffer, PixelFormat};
 pub use screen::Screen;
+use smalti_drivers::gpu::virgl::Control;
 
 use crate::OutOfMemory;
 
@@ -57,6 +58,11 @@ pub trait Display {
     /// Returns whether the display has such a pointer.
     fn set_cursor(&mut self, _image: Option<&[u32; 64 * 64]>, _hot: (u32, u32)) -> Result<bool, DisplayError> {
         Ok(false)
+    }
+
+    /// The virtio-gpu device behind the display, if it is one, for 3D commands.
+    fn gpu(&mut self) -> Option<&mut dyn Control> {
+        None
     }
 
     /// Moves the display's own pointer.

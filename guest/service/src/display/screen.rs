@@ -53,8 +53,13 @@ impl<'a> Screen<'a> {
 
     /// The frame to draw next, in rows of `size().width` pixels. It holds some earlier picture.
     pub fn back(&mut self) -> &mut [u32] {
+        self.display_and_back().1
+    }
+
+    /// The display and the [`back`](Self::back) frame at once.
+    pub fn display_and_back(&mut self) -> (&mut dyn Display, &mut [u32]) {
         let range = self.range(self.back_index());
-        &mut self.frames.as_deref_mut().unwrap_or_default()[range]
+        (self.display, &mut self.frames.as_deref_mut().unwrap_or_default()[range])
     }
 
     /// The frame presented last.

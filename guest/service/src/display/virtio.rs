@@ -3,6 +3,7 @@
 use embedded_graphics::geometry::Size;
 use embedded_graphics::primitives::Rectangle;
 use smalti_drivers::Kernel;
+use smalti_drivers::gpu::virgl::Control;
 use smalti_drivers::gpu::{Rect, Scanout};
 
 use super::{Display, DisplayError};
@@ -40,6 +41,10 @@ impl<K: Kernel> Display for Scanout<K> {
 
     fn set_cursor(&mut self, image: Option<&[u32; 64 * 64]>, hot: (u32, u32)) -> Result<bool, DisplayError> {
         Ok(Scanout::set_cursor(self, image, hot).map(|()| true)?)
+    }
+
+    fn gpu(&mut self) -> Option<&mut dyn Control> {
+        Some(Scanout::gpu(self))
     }
 
     fn move_cursor(&mut self, x: u32, y: u32) -> Result<(), DisplayError> {

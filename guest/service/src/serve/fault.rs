@@ -1,9 +1,11 @@
 //! Why a request was not carried out.
 
+use smalti_drivers::Error as DriverError;
 use smalti_protocol::reply::{Reason, Refusal};
 use smalti_protocol::{VERSION, pack};
 use smalti_render::Error as RenderError;
 use smalti_scene::Error as SceneError;
+use smalti_virgl::Error as VirglError;
 
 use crate::OutOfMemory;
 use crate::canvas::CanvasError;
@@ -74,6 +76,13 @@ impl Fault {
                 sized(Reason::OutOfMemory, needed as u64, free as u64)
             }
             Self::Canvas(CanvasError::Render(error)) => Self::Render(error).refusal(),
+            Self::Canvas(CanvasError::Virgl(error)) => match error {
+                VirglError::Render(error) => Self::Render(error).refusal(),
+                VirglError::Limit { value, limit, .. } => sized(Reason::TooLarge, value, limit.into()),
+                VirglError::Device(error) if !matches!(error, DriverError::Unsupported(_)) => plain(Reason::Device),
+                VirglError::Rejected => plain(Reason::Device),
+                _ => plain(Reason::Unsupported),
+            },
             Self::Canvas(_) => plain(Reason::Device),
             Self::Malformed(_) | Self::Render(_) | Self::Pack(_) | Self::Scene(_) => plain(Reason::Malformed),
         }

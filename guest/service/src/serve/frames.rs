@@ -41,6 +41,8 @@ impl<'a> Studio<'a> {
 
     /// Restores every setting and frees the frames.
     pub fn reset(&mut self) {
+        // After an error too, the canvas has let go of VirGL.
+        self.canvas.set_renderer(request::Renderer::Software).ok();
         self.canvas.screen.release();
         (self.picture, self.camera, self.pose, self.frames_drawn, self.has_picture, self.trace) = Default::default();
     }
@@ -93,8 +95,9 @@ impl<'a> Studio<'a> {
         for (index, stats) in (0..).zip(all_stats.iter_mut()) {
             tracer.frame = index;
             stage.pose(&self.pose, index)?;
-            let work = stage.frame(&shot, &tracer, |frame| {
+            let work = stage.frame(&shot, &tracer, |frame, layout| {
                 tracer.lap(PLAN, start);
+                self.canvas.follow_mesh_layout(layout)?;
                 Ok(self.canvas.draw(&Frame { background, samples, ..frame }, &tracer)?)
             })?;
             let drawn = tracer.now_ns();

@@ -79,8 +79,11 @@ impl<'a> Session<'_, 'a> {
 
     fn replace_scene<'s>(&mut self, kind: u16, storage: &'s mut Storage<'a>) -> Result<Stage<'s>, Fault> {
         self.studio.pose = SetPose::default();
+        if kind == Hello::KIND {
+            return self.welcome().map(|()| Stage::Empty);
+        }
+        self.studio.canvas.forget(0..usize::MAX)?;
         let stage = match kind {
-            Hello::KIND => return self.welcome().map(|()| Stage::Empty),
             OpenScene::KIND => Stage::open(self.channel.whole()?, self.initrd, storage, self.memory, self.executor)?,
             _ => {
                 let words = self.channel.left() / 4;
@@ -113,13 +116,24 @@ impl<'a> Session<'_, 'a> {
 
     fn answer(&mut self, kind: u16, stage: &mut Stage<'_>) -> Result<(), Fault> {
         let Self { channel, studio, resources, memory, .. } = self;
+        let mut retire = |id| resources.addresses(id).map_or(Ok(()), |addresses| studio.canvas.forget(addresses));
         match kind {
-            UploadMesh::KIND => upload::mesh(channel, memory).and_then(|(id, mesh)| resources.insert(id, mesh))?,
-            UploadTexture::KIND => {
-                upload::texture(channel, memory).and_then(|(id, image)| resources.insert(id, image))?
+            UploadMesh::KIND | UploadTexture::KIND => {
+                let upload = if kind == UploadMesh::KIND { upload::mesh } else { upload::texture };
+                let (id, resource) = upload(channel, memory)?;
+                retire(id)?;
+                resources.insert(id, resource)?
             }
-            PlaceObject::KIND => resources.place(channel.whole()?)?,
-            Free::KIND => resources.free(channel.whole::<Free>()?.id)?,
+            PlaceObject::KIND => {
+                let object: PlaceObject = channel.whole()?;
+                retire(object.id)?;
+                resources.place(object)?
+            }
+            Free::KIND => {
+                let Free { id } = channel.whole()?;
+                retire(id)?;
+                resources.free(id)?
+            }
             SetPicture::KIND => studio.set_picture(channel.whole()?)?,
             SetCamera::KIND => studio.set_camera(channel.whole()?)?,
             SetPose::KIND => studio.set_pose(channel.whole()?, stage)?,

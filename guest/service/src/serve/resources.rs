@@ -1,5 +1,7 @@
 //! The meshes, textures and objects that a client keeps in the guest.
 
+use core::ops::Range;
+
 use smalti_protocol::limits;
 use smalti_protocol::pack::{Material, NONE};
 use smalti_protocol::request::PlaceObject;
@@ -33,6 +35,15 @@ impl<'a> Resources<'a> {
 
     pub fn check_id(id: u32) -> Result<(), Fault> {
         Fault::check_limit("the id", id, limits::RESOURCES - 1)
+    }
+
+    /// Where the words of a mesh or texture lie.
+    pub fn addresses(&self, id: u32) -> Option<Range<usize>> {
+        let (Resource::Mesh(words) | Resource::Texture(words)) = self.slots().get(id as usize)?.as_ref()? else {
+            return None;
+        };
+        let Range { start, end } = words.as_ptr_range();
+        Some(start.addr()..end.addr())
     }
 
     /// Stores `resource` in place of whatever had its id.

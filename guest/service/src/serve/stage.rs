@@ -129,16 +129,18 @@ impl<'s> Stage<'s> {
         Ok(())
     }
 
-    /// Lends `draw` the frame of the present moment, with the default background and one sample.
+    /// Lends `draw` the frame of the present moment, with the default background and one sample, and a number
+    /// for [`Canvas::follow_mesh_layout`](crate::Canvas::follow_mesh_layout).
     pub fn frame<R>(
         &mut self,
         shot: &Shot<'_>,
         executor: &dyn Executor,
-        draw: impl FnOnce(Frame<'_>) -> Result<R, Fault>,
+        draw: impl FnOnce(Frame<'_>, u64) -> Result<R, Fault>,
     ) -> Result<R, Fault> {
         let Shot { camera: request, shading, aspect, objects } = *shot;
-        let finish =
-            |frame: &Frame<'_>| objects.with_draws(frame.draws, shading, |draws| draw(Frame { draws, ..*frame }));
+        let finish = |frame: &Frame<'_>, layout| {
+            objects.with_draws(frame.draws, shading, |draws| draw(Frame { draws, ..*frame }, layout))
+        };
         let resolve = |own, bounds: Bounds| camera::resolve(request, own, || bounds.union(objects.bounds()), aspect);
         match (self, request.viewpoint) {
             (Self::Pack(scene), viewpoint) => {
@@ -150,12 +152,12 @@ impl<'s> Stage<'s> {
                 let own = index.map(|index| scene.camera(CameraChoice::Index(index), executor)).transpose()?;
                 let camera = resolve(own, scene.bounds());
                 scene.set_shading(shading);
-                finish(&Frame::new(camera, scene.draws(&camera, aspect, executor)))
+                finish(&Frame::new(camera, scene.draws(&camera, aspect, executor)), 0)
             }
             (_, Viewpoint::Numbered) => Err(Fault::NotFound("camera", request.index)),
-            (Self::Empty, _) => finish(&Frame::new(resolve(None, Bounds::EMPTY), &[])),
-            (Self::World { world, .. }, Viewpoint::Default) => world.frame(executor, |frame| {
-                finish(&Frame { camera: resolve(Some(frame.camera), Bounds::EMPTY), ..*frame })
+            (Self::Empty, _) => finish(&Frame::new(resolve(None, Bounds::EMPTY), &[]), 0),
+            (Self::World { world, .. }, Viewpoint::Default) => world.frame_with_stats(executor, |frame, stats| {
+                finish(&Frame { camera: resolve(Some(frame.camera), Bounds::EMPTY), ..*frame }, stats.compactions)
             }),
             (Self::World { .. }, _) => Err(Fault::Unsupported("the world is seen through the walker's eyes alone")),
         }
