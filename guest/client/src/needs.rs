@@ -44,17 +44,20 @@ impl Needs {
 
     /// Starts QEMU with a guest that serves on `link`.
     pub fn launch(&self, options: &MachineOptions, link: Link) -> Result<Qemu, qemu::Error> {
+        Launch { link, ..self.guest(options, "serve")? }.start()
+    }
+
+    /// A guest with these kernel arguments that meets the needs, yet to be started.
+    pub fn guest(&self, options: &MachineOptions, arguments: &str) -> Result<Launch<'static>, qemu::Error> {
         let board = options.machine.board().ok_or(qemu::Error::Unsupported("the host machine has no guest".into()))?;
         let lanes = options.lanes.as_ref().map(|name| format!(" lanes={name}")).unwrap_or_default();
-        let launch = Launch {
+        Ok(Launch {
             cores: options.core_count(),
             memory_mib: self.machine_mebibytes(options),
             accel: options.accel,
-            arguments: format!("serve{lanes}"),
+            arguments: format!("{arguments}{lanes}"),
             gpu: Some(Gpu { max_hostmem: HOST_PICTURE_BYTES, gl: self.renderer == Renderer::Virgl, ..Gpu::default() }),
-            link,
             ..Launch::new(board)
-        };
-        launch.start()
+        })
     }
 }

@@ -67,6 +67,10 @@ impl Machine for Guest {
         &self.0
     }
 
+    fn core_index(&self) -> usize {
+        machine::core_index()
+    }
+
     fn sleep_until(&self, deadline_ns: u64) {
         machine::wait_for_device(deadline_ns);
     }

@@ -8,7 +8,7 @@ use virtio_drivers::transport::DeviceType;
 
 use crate::display::{Display, NoDisplay, Screen};
 use crate::link::{Port, Uart};
-use crate::{Arguments, Boot, Devices, Memory, Platform, serve};
+use crate::{Arguments, Boot, Devices, Memory, Platform, serve, view};
 
 /// What serving and viewing work with.
 pub struct Context<'a> {
@@ -52,7 +52,11 @@ pub fn run<P: Platform>(platform: &P, boot: Boot<'_>) -> ! {
     };
     let context =
         Context { arguments, memory: &memory, screen: Screen::new(display, &memory), initrd: boot.initrd, backend };
-    serve_on_best_link(platform, context);
+    if arguments.has("serve") {
+        serve_on_best_link(platform, context);
+    } else if let Err(error) = view::run(platform, context) {
+        platform.fail(format_args!("{error}"));
+    }
     platform.exit(true)
 }
 

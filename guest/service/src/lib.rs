@@ -13,6 +13,7 @@ pub mod link;
 mod memory;
 mod platform;
 mod serve;
+mod view;
 
 pub use arguments::Arguments;
 pub use boot::{Context, NoSuchLanes, choose_lanes, run};

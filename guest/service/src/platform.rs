@@ -13,6 +13,11 @@ pub trait Machine: Sync {
     /// Runs tasks on all cores. Its clock is the machine's.
     fn executor(&self) -> &dyn Executor;
 
+    /// The number of the calling core, from zero, where the machine can tell.
+    fn core_index(&self) -> usize {
+        0
+    }
+
     /// A monotonic clock in nanoseconds.
     fn now_ns(&self) -> u64 {
         self.executor().now_ns()

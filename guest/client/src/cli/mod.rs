@@ -10,6 +10,7 @@ mod render;
 mod serve;
 mod session;
 mod time_options;
+mod view;
 mod view_options;
 
 use std::process::ExitCode;
@@ -36,6 +37,7 @@ pub struct Cli {
 enum Command {
     Render(render::Render),
     Bench(bench::Bench),
+    View(view::View),
     Serve(serve::Serve),
     Check(check::Check),
     Image(image::Image),
@@ -49,6 +51,7 @@ impl Cli {
         match self.command {
             Command::Render(command) => command.run(),
             Command::Bench(command) => command.run(),
+            Command::View(command) => command.run(),
             Command::Serve(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Image(command) => command.run(),

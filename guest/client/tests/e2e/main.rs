@@ -5,4 +5,5 @@ mod command;
 mod failures;
 mod service;
 mod support;
+mod view;
 mod wire;

@@ -73,6 +73,12 @@ impl<'a> Screen<'a> {
         &mut self.frames.as_deref_mut().unwrap_or_default()[range]
     }
 
+    /// The front frame and the back frame, unless they are one.
+    pub fn both(&self) -> Option<(&[u32], &[u32])> {
+        let frames = self.frames.as_deref().filter(|_| self.front != self.back_index())?;
+        Some((&frames[self.range(self.front)], &frames[self.range(self.back_index())]))
+    }
+
     /// Starts to show the back frame, once the one before it has arrived. `damage` bounds what differs between
     /// the two; `None` means everything.
     pub fn present(&mut self, damage: Option<Rectangle>) -> Result<(), DisplayError> {
