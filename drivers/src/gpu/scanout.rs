@@ -41,7 +41,7 @@ pub struct Scanout<K: Kernel> {
     gpu: Gpu<K>,
     frames: Option<Frames>,
     on_device: OnDevice,
-    unfinished: heapless::Deque<Ticket, 3>,
+    unfinished: heapless::Deque<Ticket, 4>,
     preferred_size: Option<(u32, u32)>,
     cursor: Cursor,
     cursor_image: Option<Pages<K::Hal>>,
@@ -126,6 +126,8 @@ impl<K: Kernel> Scanout<K> {
         self.queue(&Transfer { rect: rows, offset, resource, padding: 0 })?;
         if !self.on_device.is_shown && width.min(height) >= SMALLEST_SHOWN {
             self.queue(&SetScanout { rect: whole, scanout: 0, resource })?;
+            // QEMU's GL device can leave the window black at the first flush of a new scanout.
+            self.queue(&Flush { rect: whole, resource, padding: 0 })?;
             self.on_device.is_shown = true;
         }
         self.queue(&Flush { rect: damage, resource, padding: 0 })?;

@@ -16,6 +16,7 @@ macro_rules! require {
 }
 
 mod cores;
+pub mod golden;
 mod gpu;
 mod options;
 mod outcome;

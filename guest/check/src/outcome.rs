@@ -19,10 +19,28 @@ pub enum Stop {
 
 impl Stop {
     pub fn failed(reason: impl fmt::Display) -> Self {
-        let mut text = Text::new();
-        // A reason that is too long is cut.
-        _ = write!(text, "{reason}");
-        Self::Failed(text)
+        Self::Failed(text(reason))
+    }
+
+    pub fn reason(self) -> Text {
+        match self {
+            Self::Skipped(reason) => text(reason),
+            Self::TimedOut => text(smalti_drivers::Error::Timeout),
+            Self::Failed(reason) => reason,
+        }
+    }
+}
+
+fn text(words: impl fmt::Display) -> Text {
+    let mut text = Text::new();
+    // What is too long is cut.
+    _ = write!(text, "{words}");
+    text
+}
+
+impl From<smalti_render::Error> for Stop {
+    fn from(error: smalti_render::Error) -> Self {
+        Self::failed(error)
     }
 }
 

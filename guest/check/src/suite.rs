@@ -6,7 +6,7 @@ use core::fmt::{self, Write};
 use smalti_service::{Machine, Memory};
 
 use crate::outcome::{Outcome, Stop};
-use crate::{Options, cores, timer};
+use crate::{Options, cores, golden, timer};
 
 /// The first line of a report.
 pub const TAP_HEADER: &str = "TAP version 13";
@@ -43,6 +43,7 @@ impl<'a> Suite<'a> {
     pub fn check_machine(&self, cores_listed: usize) {
         timer::check(self);
         cores::check(self, cores_listed);
+        golden::check(self);
     }
 
     /// Prints the plan, and says whether all went well.
@@ -73,11 +74,13 @@ impl<'a> Suite<'a> {
         self.cases.update(|cases| cases + 1);
         let (open, close) = if section.is_empty() { ("", "") } else { (" (virtio ", ")") };
         let title = format_args!("{} - {name}{open}{section}{close}", self.cases.get());
-        match &outcome {
+        match outcome {
             Ok(()) => self.say(format_args!("ok {title}")),
             Err(Stop::Skipped(reason)) => self.say(format_args!("ok {title} # SKIP {reason}")),
-            Err(Stop::TimedOut) => self.fail(title, "the device did not answer in time"),
-            Err(Stop::Failed(reason)) => self.fail(title, reason),
+            Err(failure) => {
+                self.failures.update(|failures| failures + 1);
+                self.say(format_args!("not ok {title}\n# {}", failure.reason()));
+            }
         }
         self.observations.take().lines().for_each(|line| self.say(format_args!("# observed: {line}")));
     }
@@ -102,10 +105,5 @@ impl<'a> Suite<'a> {
         while self.machine.now_ns() < end_ns {
             self.machine.sleep_until(end_ns);
         }
-    }
-
-    fn fail(&self, title: fmt::Arguments<'_>, reason: &str) {
-        self.failures.update(|failures| failures + 1);
-        self.say(format_args!("not ok {title}\n# {reason}"));
     }
 }

@@ -57,7 +57,8 @@ impl Host {
     }
 }
 
-fn now_ns() -> u64 {
+/// The host machine's clock: nanoseconds since it was first read.
+pub fn now_ns() -> u64 {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     Duration::as_nanos(&START.elapsed()) as u64
 }

@@ -33,7 +33,7 @@ pub use connection::{Reply, Request};
 pub use content::Content;
 pub use error::{Error, Result};
 pub use guest::{Guest, View};
-pub use host::Host;
+pub use host::{Host, now_ns};
 pub use machine::{Accel, Machine, MachineOptions};
 pub use needs::Needs;
 pub use picture::Picture;

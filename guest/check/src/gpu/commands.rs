@@ -19,7 +19,6 @@ pub fn check<K: Kernel>(rig: &mut Rig<'_, K>) {
     rig.case("gpu/create-and-destroy", "5.7.6.8", |rig| create_and_destroy(rig, WHOLE, 3));
     rig.case("gpu/formats", "5.7.6.8", formats);
     rig.case("gpu/fence-echo", "5.7.6.7", |rig| fence_echo(rig, 0, true));
-    rig.case("gpu/fence-64-bits", "5.7.6.7", |rig| fence_echo(rig, 0x5a << 40, true));
     rig.case("gpu/fence-on-error", "5.7.6.7", |rig| fence_echo(rig, 0, false));
     rig.case("gpu/fence-order", "5.7.6.5", fence_order);
     rig.case("gpu/split-request", "2.7.4", split_request);
@@ -161,7 +160,7 @@ pub fn creation(resource: u32, size: Rect) -> CreateResource {
 }
 
 /// Sends a fenced flush, of a resource that exists or not, and looks at the fence in its reply.
-fn fence_echo<K: Kernel>(rig: &mut Rig<'_, K>, high_bits: u64, exists: bool) -> Outcome {
+pub fn fence_echo<K: Kernel>(rig: &mut Rig<'_, K>, high_bits: u64, exists: bool) -> Outcome {
     let resource = if exists { rig.create(Format::Bgrx, WHOLE)? } else { rig.gpu().next_resource() };
     let fence = rig.gpu().next_fence() | high_bits;
     let ticket = rig.gpu().submit(Request::from(&Flush { rect: WHOLE, resource, padding: 0 }).fenced(fence))?;

@@ -2,9 +2,10 @@
 
 mod commands;
 mod errors;
+mod frames;
+mod limits;
 mod pixels;
 mod rig;
-mod rings;
 
 use core::marker::PhantomData;
 
@@ -49,8 +50,9 @@ impl<'a> Suite<'a> {
                 commands::check(&mut rig);
                 errors::check(&mut rig);
                 pixels::check(&mut rig);
+                frames::check(&mut rig);
                 // Last, because a device that fails these may not recover.
-                rings::check(&mut rig);
+                limits::check(&mut rig);
             }
             Err(error) => self.always(START, "3.1", Err(error.into())),
         }

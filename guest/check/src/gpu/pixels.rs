@@ -14,6 +14,7 @@ const ANSWER_PATIENCE: u64 = 24;
 
 pub fn check<K: Kernel>(rig: &mut Rig<'_, K>) {
     rig.case("pixels/update", "5.7.6.2", update);
+    rig.case("pixels/first-flush", "5.7.6.3", first_flush);
     for (format, name) in FORMATS {
         rig.case(name, "5.7.6.8", |rig| show_new(rig, format, WHOLE).map(drop));
     }
@@ -86,6 +87,12 @@ fn update<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
     let picture = show_new(rig, Format::Bgrx, WHOLE)?;
     let pattern = repaint(rig, picture)?;
     expect(rig, 0, pattern, "the second picture")
+}
+
+fn first_flush<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
+    let picture = rig.picture()?;
+    rig.show_with_one_flush(0, picture.resource, WHOLE)?;
+    expect(rig, 0, picture.pattern, "a new scanout after one flush")
 }
 
 /// With a rectangle at (0, 0), every known device takes the offset as the place in the backing to start from.

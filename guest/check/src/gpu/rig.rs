@@ -129,8 +129,13 @@ impl<'a, K: Kernel> Rig<'a, K> {
         Ok(self.gpu().call_fenced(&Flush { rect, resource, padding: 0 })?)
     }
 
-    /// Sets an output to part of a resource, and flushes it.
+    /// Sets an output to part of a resource. It flushes twice, so that a lost first flush fails one case and not all.
     pub fn show(&mut self, scanout: u32, resource: u32, rect: Rect) -> Outcome {
+        self.show_with_one_flush(scanout, resource, rect)?;
+        self.flush(resource, rect)
+    }
+
+    pub fn show_with_one_flush(&mut self, scanout: u32, resource: u32, rect: Rect) -> Outcome {
         self.outputs |= 1 << scanout;
         self.gpu().call(&SetScanout { rect, scanout, resource })?;
         self.flush(resource, rect)

@@ -1,6 +1,7 @@
 //! Tests of the built command and the library, as users call them.
 
 mod boot;
+mod check;
 mod command;
 mod failures;
 mod service;

@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
-use smalti::MachineOptions;
 use smalti::image::{self, Contents};
 use smalti::qemu::{Board, Error, Gpu, Launch, Process, Qemu};
 use smalti_check::Options;
 use tempfile::NamedTempFile;
+
+use super::Check;
 
 const PAUSE: Duration = Duration::from_millis(200);
 
@@ -23,12 +24,8 @@ pub enum Guest {
 }
 
 impl Guest {
-    pub fn qemu(
-        board: &'static Board,
-        machine: &MachineOptions,
-        options: Options<'_>,
-        pause_every_ms: Option<NonZeroU32>,
-    ) -> anyhow::Result<Self> {
+    pub fn qemu(board: &'static Board, check: &Check, options: Options<'_>) -> anyhow::Result<Self> {
+        let machine = &check.machine;
         let usual = Launch::new(board);
         let most_cores = board.emulation.as_ref().map_or(1, |emulation| emulation.max_cores as u32);
         let launch = Launch {
@@ -37,10 +34,10 @@ impl Guest {
             memory_mib: machine.memory.map_or(usual.memory_mib, u64::from),
             accel: machine.accel,
             arguments: options.to_string(),
-            gpu: Some(Gpu { outputs: 2, ..Gpu::default() }),
+            gpu: Some(Gpu { outputs: 2, gl: check.gl, ..Gpu::default() }),
             ..usual
         };
-        Ok(Self::Qemu(launch.start()?, pause_every_ms.map(Pauses::new)))
+        Ok(Self::Qemu(launch.start()?, check.pause_every.map(Pauses::new)))
     }
 
     pub fn other(program: &str, arguments: &[String], board: &Board, options: Options<'_>) -> anyhow::Result<Self> {

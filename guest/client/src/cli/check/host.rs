@@ -2,17 +2,17 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::sync::LazyLock;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use smalti::MachineOptions;
+use smalti::{MachineOptions, now_ns};
 use smalti_check::{Options, Suite};
 use smalti_jobs::{ThreadPool, Threads};
 use smalti_render::Executor;
 use smalti_service::{Cores, Machine, Memory};
 
-const MEBIBYTES: u32 = 256;
+/// Room for any golden scene. It costs nothing until it is used.
+pub const MEBIBYTES: u32 = 256;
 
 struct Host<'a>(Cores<'a, Threads>);
 
@@ -30,11 +30,6 @@ impl Machine for Host<'_> {
     fn read_serial(&self) -> Option<u8> {
         None
     }
-}
-
-fn now_ns() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_nanos() as u64
 }
 
 /// Prints the report, and says whether all went well.

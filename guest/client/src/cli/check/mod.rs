@@ -2,6 +2,7 @@
 
 mod guest;
 mod host;
+mod pictures;
 mod screens;
 
 use std::ffi::OsString;
@@ -44,6 +45,9 @@ pub struct Check {
     /// How many frames long/soak draws
     #[arg(long, value_name = "N", default_value_t = Options::default().frames)]
     frames: NonZeroU32,
+    /// Give QEMU its VirGL device, whose screens only a --screenshot command can see
+    #[arg(long, conflicts_with = "launch")]
+    gl: bool,
     /// Pause and resume QEMU this often
     #[arg(long, value_name = "MILLISECONDS", conflicts_with = "launch")]
     pause_every: Option<NonZeroU32>,
@@ -74,10 +78,11 @@ impl Check {
         let filter = self.filter.join(",");
         let options =
             Options { filter: &filter, pixels: false, long: self.long, stretch: self.stretch, frames: self.frames };
-        let passed = match Board::named(&self.machine.machine.name()) {
+        let passed = match self.machine.machine.board() {
             Some(board) => self.check_guest(board, options)?,
             None => {
-                let needs_guest = !self.launch.is_empty() || self.screenshot.is_some() || self.pause_every.is_some();
+                let needs_guest =
+                    self.gl || !self.launch.is_empty() || self.screenshot.is_some() || self.pause_every.is_some();
                 ensure!(!needs_guest, "--machine {} has no virtual machine", Machine::Host.name());
                 host::check(&self.machine, options)?
             }
@@ -87,9 +92,10 @@ impl Check {
 
     fn check_guest(&self, board: &'static Board, options: Options<'_>) -> anyhow::Result<bool> {
         let has_gpu = board.emulation.as_ref().is_some_and(|emulation| emulation.virtio.is_some());
-        let options = Options { pixels: self.screenshot.is_some() || (self.launch.is_empty() && has_gpu), ..options };
+        let options =
+            Options { pixels: self.screenshot.is_some() || (self.launch.is_empty() && has_gpu && !self.gl), ..options };
         let mut guest = match self.launch.split_first() {
-            None => Guest::qemu(board, &self.machine, options, self.pause_every)?,
+            None => Guest::qemu(board, self, options)?,
             Some((program, arguments)) => Guest::other(program, arguments, board, options)?,
         };
         let mut screens = Screens::new(self.screenshot.as_deref(), &self.output, self.stretch.get());

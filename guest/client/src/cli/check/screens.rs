@@ -7,12 +7,13 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use ::image::{ImageReader, Rgb, RgbImage};
 use anyhow::{Context, bail, ensure};
-use smalti::qemu::Process;
-use smalti_check::{Answer, Prompt, Source};
+use smalti::Picture;
+use smalti::qemu::{Process, Screenshot};
+use smalti_check::{Answer, Prompt};
 
 use super::guest::Guest;
+use super::pictures::{self, difference, expected};
 
 /// The exit status of a screenshot command that cannot see an output, as in Automake's tests.
 const CANNOT_SEE: i32 = 77;
@@ -26,7 +27,7 @@ pub struct Screens<'a> {
     folder: &'a Path,
     stretch: u32,
     /// The current case's first mismatch: what was expected, and what was seen. The case may pass even so.
-    mismatch: Option<(RgbImage, anyhow::Result<RgbImage>)>,
+    mismatch: Option<(Picture, anyhow::Result<Picture>)>,
 }
 
 impl<'a> Screens<'a> {
@@ -40,7 +41,7 @@ impl<'a> Screens<'a> {
         let start = Instant::now();
         loop {
             let Some(seen) = self.screenshot(guest, prompt.scanout).transpose() else { return Ok(Answer::Skip) };
-            if seen.as_ref().is_ok_and(|seen| crc32fast::hash(seen) == prompt.checksum) {
+            if seen.as_ref().is_ok_and(|seen| seen.checksum() == prompt.checksum) {
                 return Ok(Answer::Yes);
             }
             if start.elapsed() >= settling {
@@ -63,8 +64,8 @@ impl<'a> Screens<'a> {
             Some((_, Err(error))) => return Ok(writeln!(out, "# no screenshot: {error:#}")?),
             None => return Ok(()),
         };
-        if expected.dimensions() != actual.dimensions() {
-            let [expected, actual] = [&expected, &actual].map(|image| format!("{}x{}", image.width(), image.height()));
+        if (expected.width, expected.height) != (actual.width, actual.height) {
+            let [expected, actual] = [&expected, &actual].map(|image| format!("{}x{}", image.width, image.height));
             writeln!(out, "# the screen is {actual}, not {expected}")?;
         }
         let stem = case.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
@@ -80,18 +81,18 @@ impl<'a> Screens<'a> {
     }
 
     /// `None` if there is no way to see that output.
-    fn screenshot(&self, guest: &mut Guest, output: u32) -> anyhow::Result<Option<RgbImage>> {
+    fn screenshot(&self, guest: &mut Guest, output: u32) -> anyhow::Result<Option<Picture>> {
         match (self.command, guest) {
             (Some(command), _) => self.run_command(command, output),
             (None, Guest::Qemu(qemu, _)) => {
-                let screen = qemu.qmp().screendump_output(output)?;
-                Ok(RgbImage::from_raw(screen.width, screen.height, screen.rgb))
+                let Screenshot { width, height, rgb } = qemu.qmp().screendump_output(output)?;
+                Ok(Some(Picture { width, height, rgb, alpha: None }))
             }
             (None, Guest::Other { .. }) => Ok(None),
         }
     }
 
-    fn run_command(&self, script: &OsStr, output: u32) -> anyhow::Result<Option<RgbImage>> {
+    fn run_command(&self, script: &OsStr, output: u32) -> anyhow::Result<Option<Picture>> {
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("screen.png");
         let mut command = Command::new("sh");
@@ -106,24 +107,6 @@ impl<'a> Screens<'a> {
             "the command failed ({status}): {}",
             process.log().lines().last().unwrap_or_default()
         );
-        let reader = ImageReader::open(&file).and_then(ImageReader::with_guessed_format);
-        Ok(Some(reader.context("the command wrote no file")?.decode()?.into_rgb8()))
+        pictures::decode(&fs::read(&file).context("the command wrote no file")?).map(Some)
     }
-}
-
-fn expected(source: Source<'_>) -> anyhow::Result<RgbImage> {
-    let (width, height, rgb) = match source {
-        Source::Pattern(pattern) => (pattern.window.width, pattern.window.height, pattern.pixels().flatten().collect()),
-        Source::Scene(name) => bail!("the guest names an unknown scene, {name:?}"),
-    };
-    RgbImage::from_raw(width, height, rgb).context("the expected picture has the wrong size")
-}
-
-/// Magenta where the pictures differ or only one has a pixel, and a dim copy elsewhere.
-fn difference(expected: &RgbImage, actual: &RgbImage) -> RgbImage {
-    let (width, height) = (expected.width().max(actual.width()), expected.height().max(actual.height()));
-    RgbImage::from_fn(width, height, |x, y| match (expected.get_pixel_checked(x, y), actual.get_pixel_checked(x, y)) {
-        (Some(expected), Some(actual)) if expected == actual => Rgb(expected.0.map(|channel| channel / 4)),
-        _ => Rgb([255, 0, 255]),
-    })
 }

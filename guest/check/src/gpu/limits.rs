@@ -1,10 +1,10 @@
-//! The rings at their limits, and resets.
+//! Rings and fence ids at their limits, and resets.
 
 use smalti_drivers::Kernel;
 use smalti_drivers::gpu::wire::{Flush, Format};
 use smalti_drivers::gpu::{Gpu, Rect, Ticket};
 
-use super::commands::creation;
+use super::commands::{creation, fence_echo};
 use super::errors::answer;
 use super::rig::{Rig, WHOLE};
 use crate::outcome::Outcome;
@@ -19,6 +19,8 @@ pub fn check<K: Kernel>(rig: &mut Rig<'_, K>) {
     rig.case("gpu/reset-and-start", "2.4", reset_and_start);
     rig.case("gpu/reset-forgets-resources", "2.4", reset_forgets_resources);
     rig.case("gpu/reset-while-busy", "2.4", reset_while_busy);
+    // QEMU's GL device never answers this one, and loses later fences even after a reset.
+    rig.case("gpu/fence-64-bits", "5.7.6.7", |rig| fence_echo(rig, 0x5a << 40, true));
 }
 
 /// Submits commands that cost the host next to nothing.
