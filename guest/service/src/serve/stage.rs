@@ -68,7 +68,7 @@ impl<'s> Stage<'s> {
             Source::World => {
                 // Half of what is free stays so, for frames and for drawing.
                 let most = World::RECOMMENDED_BYTES.min(memory.free_bytes() / 2);
-                let room = storage.state.insert(memory.reserve_up_to(World::MINIMUM_BYTES, most)?);
+                let room = storage.state.insert(memory.reserve_up_to(World::COMFORTABLE_BYTES, most)?);
                 let world =
                     World::new(room, request.seed, executor).or(Err(Fault::Absent("the world does not fit")))?;
                 return Ok(Self::World { world, walk: Walk::default(), steps: 0 });
