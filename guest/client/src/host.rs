@@ -27,7 +27,8 @@ impl Host {
     pub fn new(options: &MachineOptions, mebibytes: u64) -> io::Result<Self> {
         let backend = smalti_service::choose_lanes(options.lanes.as_deref(), false);
         let backend = backend.map_err(|error| io::Error::other(error.to_string()))?;
-        let memory = MmapOptions::new().len((mebibytes as usize) << 20).no_reserve_swap().map_anon()?;
+        let memory = MmapOptions::new().len((mebibytes as usize) << 20).no_reserve_swap().map_anon();
+        let memory = memory.map_err(|error| io::Error::other(format!("cannot set aside {mebibytes} MiB: {error}")))?;
         // Only a hint: large pages save page faults, and misses on frames and textures.
         #[cfg(target_os = "linux")]
         memory.advise(memmap2::Advice::HugePage).ok();

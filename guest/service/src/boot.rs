@@ -3,6 +3,7 @@
 use smalti_drivers::gpu::{Gpu, Scanout};
 use smalti_drivers::serial::Serial;
 use smalti_protocol::PORT_NAME;
+use smalti_protocol::pack::{self, Pack};
 use smalti_render::Backend;
 use virtio_drivers::transport::DeviceType;
 
@@ -58,6 +59,11 @@ pub fn run<P: Platform>(platform: &P, boot: Boot<'_>) -> ! {
         platform.fail(format_args!("{error}"));
     }
     platform.exit(true)
+}
+
+/// The pack in [`Context::initrd`], after which a boot loader may have left padding.
+pub(crate) fn open_initrd(initrd: &[u8]) -> Result<Pack<'_>, pack::Error> {
+    Pack::open(bytemuck::try_cast_slice(&initrd[..initrd.len() & !3]).unwrap_or_default())
 }
 
 fn open_gpu<P: Platform>(platform: &P) -> Option<Scanout<Devices<'_, P>>> {

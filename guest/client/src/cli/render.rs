@@ -9,6 +9,7 @@ use std::thread;
 use anyhow::{Context, bail, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde_json::json;
 use smalti::output::Output;
 use smalti::{Content, Picture, View};
@@ -129,14 +130,17 @@ impl Render {
             let bytes = animate(pictures.map(|picture| Ok(picture?.1)), frames.len() as u32, self.options.time.fps)?;
             Output::write(&input.output, &bytes).with_context(|| cannot_write(&input.output))?;
             outcome.files.push(input.output.clone());
+        } else if is_sequence {
+            input.make_folder()?;
+            // Compressing a frame can take longer than drawing it, so earlier ones are saved meanwhile.
+            pictures
+                .par_bridge()
+                .try_for_each(|picture| picture.and_then(|(frame, picture)| save(&picture, &input.numbered(frame))))?;
+            outcome.files.extend(frames.map(|frame| input.numbered(frame)));
         } else {
             input.make_folder()?;
-            for picture in pictures {
-                let (frame, picture) = picture?;
-                let path = if is_sequence { input.numbered(frame) } else { input.output.clone() };
-                picture.save(&path).with_context(|| cannot_write(&path))?;
-                outcome.files.push(path);
-            }
+            pictures.try_for_each(|picture| save(&picture?.1, &input.output))?;
+            outcome.files.push(input.output.clone());
         }
         Ok(outcome)
     }
@@ -188,6 +192,10 @@ impl Render {
         self.options.print(&format!("{checksum:08x}  {saved}"), &report)?;
         Ok(mismatch.is_none())
     }
+}
+
+fn save(picture: &Picture, path: &Path) -> anyhow::Result<()> {
+    picture.save(path).with_context(|| cannot_write(path))
 }
 
 /// An animated PNG that loops for ever.

@@ -64,7 +64,7 @@ impl<'s> Stage<'s> {
             Source::Initrd if initrd.is_empty() => {
                 return Err(Fault::Absent("the guest has no initrd, and no scene in its image"));
             }
-            Source::Initrd => Pack::open(bytemuck::try_cast_slice(&initrd[..initrd.len() & !3]).unwrap_or_default())?,
+            Source::Initrd => crate::boot::open_initrd(initrd)?,
             Source::World => {
                 // Half of what is free stays so, for frames and for drawing.
                 let most = World::RECOMMENDED_BYTES.min(memory.free_bytes() / 2);

@@ -15,7 +15,7 @@ mod viewer;
 
 use embedded_graphics::geometry::Size;
 use smalti_drivers::input::{Event, Input as InputDevice};
-use smalti_protocol::pack::{self, Pack};
+use smalti_protocol::pack;
 use smalti_render::{MAX_PICTURE_SIZE, Shading};
 use smalti_scene::Scene;
 use smalti_world::World;
@@ -107,7 +107,7 @@ fn show(
             words = memory.reserve(smalti_mosaic::WORDS)?;
             smalti_mosaic::build(&mut words)?
         } else {
-            Pack::open(bytemuck::try_cast_slice(&initrd[..initrd.len() & !3]).unwrap_or_default())?
+            crate::boot::open_initrd(initrd)?
         };
         bytes = memory.reserve(Scene::bytes_needed(&pack))?;
         let mut scene = Scene::new(pack, &mut bytes)?;
