@@ -28,7 +28,7 @@ impl Shading {
 /// Fog that thickens evenly with distance from the eye, worked out at each vertex.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fog {
-    /// Red, green, blue and alpha of what is wholly in it.
+    /// The colour of what is wholly in it. Fog leaves alpha alone, so the fourth byte is ignored.
     pub color: [u8; 4],
     /// Where it begins.
     pub start: f32,
@@ -102,8 +102,9 @@ impl Standard<'_> {
     }
 
     #[inline(always)]
-    fn fog_color(&self) -> [u8; 4] {
-        self.fog.map_or(WHITE, |fog| fog.color)
+    fn in_fog<L: Lanes>(&self, color: Color<L>, fogginess: Fixed<L>) -> Color<L> {
+        let [red, green, blue, _] = self.fog.map_or(WHITE, |fog| fog.color);
+        color.scale(-fogginess + 1.0) + color.constant([red, green, blue, 0]).scale(fogginess)
     }
 
     #[inline(always)]
@@ -167,6 +168,7 @@ macro_rules! shader {
 
         impl Shader for $name<'_> {
             type Varyings<L: Lanes> = $varyings;
+            const FADES_WITH_TEXEL: bool = true;
 
             #[inline(always)]
             fn texture(&self) -> Option<&Texture<'_>> {
@@ -215,7 +217,7 @@ shader! {
     /// Anything lit at its vertices, in fog.
     Foggy: ([Fixed<L>; 4], Fixed<L>), textured: true,
     |material, vertex| (material.lit_color(vertex), material.fogginess(vertex)),
-    |(color, fog), fragment| fragment.texel().modulate(color).mix(material.fog_color(), fog)
+    |(color, fog), fragment| material.in_fog(fragment.texel().modulate(color), fog)
 }
 
 shader! {
@@ -229,5 +231,5 @@ shader! {
     /// Anything lit at each pixel.
     Everything: ([Fixed<L>; 4], Vector<Fixed<L>>, Fixed<L>), textured: true,
     |material, vertex| (material.lit_color(vertex), Standard::normal(vertex), material.fogginess(vertex)),
-    |(color, normal, fog), fragment| phong(fragment.texel().modulate(color), normal).mix(material.fog_color(), fog)
+    |(color, normal, fog), fragment| material.in_fog(phong(fragment.texel().modulate(color), normal), fog)
 }

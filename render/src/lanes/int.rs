@@ -10,7 +10,17 @@ pub struct Int<L: Lanes> {
     pub(crate) raw: L::Int,
 }
 
-const LANE_NUMBERS: [u32; MAX_LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+/// 0, 1, 2 and so on.
+pub(crate) const fn counting<const N: usize>() -> [u32; N] {
+    let (mut numbers, mut index) = ([0; N], 0);
+    while index < N {
+        numbers[index] = index as u32;
+        index += 1;
+    }
+    numbers
+}
+
+const LANE_NUMBERS: [u32; MAX_LANES] = counting();
 
 impl<L: Lanes> Int<L> {
     #[inline(always)]
@@ -49,6 +59,29 @@ impl<L: Lanes> Int<L> {
     #[inline(always)]
     pub(crate) fn store(self, words: &mut [u32]) {
         self.lanes.store(self.raw, words);
+    }
+
+    #[inline(always)]
+    pub(crate) fn look_up(table: &[u32], [a, b, c]: [Self; 3]) -> [Self; 3] {
+        let [first, second, third] = a.lanes.look_up(table, [a.raw, b.raw, c.raw]);
+        [a.with(first), a.with(second), a.with(third)]
+    }
+
+    #[inline(always)]
+    pub(crate) fn weighted_quotient([a, b]: [Self; 2], [c, d]: [Self; 2], divisor: Self) -> Self {
+        a.with(a.lanes.weighted_quotient([a.raw, b.raw], [c.raw, d.raw], divisor.raw))
+    }
+
+    #[inline(always)]
+    pub(crate) fn fixed_depth(self) -> Self {
+        self.with(self.lanes.fixed_depth(self.raw))
+    }
+
+    #[inline(always)]
+    pub(crate) fn lane(self, index: usize) -> i32 {
+        let mut words = [0; MAX_LANES];
+        self.store(&mut words);
+        words[index % L::COUNT] as i32
     }
 
     /// Stores only the lanes in `mask`.

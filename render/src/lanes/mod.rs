@@ -15,7 +15,7 @@ use core::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
 pub(crate) use backend::Kernel;
 pub use backend::{Backend, UnknownBackend};
-pub(crate) use int::Int;
+pub(crate) use int::{Int, counting};
 pub(crate) use scalar::Scalar;
 
 /// The most lanes that any back end has. Arrays that lanes walk are padded to a multiple of it.
@@ -45,6 +45,8 @@ pub trait Ops: Copy + Send + Sync + 'static {
     type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
     /// Four 8-bit channels, each with room for a product.
     type Rgba: Copy;
+    /// Two by two texels.
+    type Footprint: Copy;
 
     fn splat(self, value: i32) -> Self::Int;
     /// Reads the first `COUNT` words.
@@ -68,11 +70,18 @@ pub trait Ops: Copy + Send + Sync + 'static {
     fn mul_shift(self, a: Self::Int, b: Self::Int, bits: u32) -> Self::Int;
     /// The top half of the unsigned 64-bit product.
     fn mul_high(self, a: Self::Int, b: u32) -> Self::Int;
-    /// The floor of `2^power / (a | 1)`, with `a` unsigned and `power` at most 52.
+    /// The floor of `2^power / (a | 1)`, with `a` unsigned and above 2, and `power` at most 52.
     fn reciprocal(self, a: Self::Int, power: u32) -> Self::Int;
+
+    /// The dot product of `a` and `b`, which is below 2^51, over the positive `divisor`; rounded towards zero.
+    fn weighted_quotient(self, a: [Self::Int; 2], b: [Self::Int; 2], divisor: Self::Int) -> Self::Int;
+    /// A float from 2^-62 to 1, given by its bits, times 2^30 and rounded down.
+    fn fixed_depth(self, bits: Self::Int) -> Self::Int;
 
     fn greater(self, a: Self::Int, b: Self::Int) -> Self::Mask;
     fn equal(self, a: Self::Int, b: Self::Int) -> Self::Mask;
+    /// Where the first exact product is the greater, and where it is the lesser.
+    fn compare_products(self, first: [Self::Int; 2], second: [Self::Int; 2]) -> [Self::Mask; 2];
     fn select(self, mask: Self::Mask, yes: Self::Int, no: Self::Int) -> Self::Int;
     fn mask_to_bits(self, mask: Self::Mask) -> u64;
     fn mask_of_bits(self, bits: u64) -> Self::Mask;
@@ -98,15 +107,25 @@ pub trait Ops: Copy + Send + Sync + 'static {
     fn modulate(self, color: Self::Rgba, weights: [Self::Int; 4]) -> Self::Rgba;
     fn add_saturating(self, a: Self::Rgba, b: Self::Rgba) -> Self::Rgba;
 
+    /// Reads `table`, whose length is a multiple of 16, at indices below 256. One beyond it gives any value.
+    fn look_up(self, table: &[u32], indices: [Self::Int; 3]) -> [Self::Int; 3];
+
     /// Reads `words[index]`.
     ///
     /// # Safety
     /// Every lane of `index` is within `words`.
     unsafe fn gather(self, words: &[u32], index: Self::Int) -> Self::Int;
 
-    /// Blends the texels at word `2 * pair`: top left, bottom left, top right, bottom right. Across first, then down.
+    /// Reads the four texels at word `2 * pair`: top left, bottom left, top right, bottom right.
     ///
     /// # Safety
     /// In every lane, all four are within `words`.
-    unsafe fn bilinear(self, words: &[u32], pair: Self::Int, across: Self::Int, down: Self::Int) -> Self::Rgba;
+    unsafe fn footprint(self, words: &[u32], pair: &Self::Int) -> Self::Footprint;
+    /// Asks for some of those texels to be brought into the cache.
+    fn prefetch(self, words: &[u32], pair: &Self::Int);
+    fn prefetch_line<T>(self, _value: *const T) {}
+    /// The lanes where some texel has one of `bits` set.
+    fn has_bits(self, footprint: Self::Footprint, bits: u32) -> Self::Mask;
+    /// Blends across first, then down.
+    fn bilinear(self, footprint: Self::Footprint, across: Self::Int, down: Self::Int) -> Self::Rgba;
 }

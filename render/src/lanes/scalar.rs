@@ -23,6 +23,7 @@ impl Ops for Scalar {
     type Float = f32;
     type Mask = bool;
     type Rgba = u64;
+    type Footprint = [u64; 2];
 
     #[inline(always)]
     fn splat(self, value: i32) -> i32 {
@@ -129,6 +130,34 @@ impl Ops for Scalar {
     }
 
     #[inline(always)]
+    fn compare_products(self, [a, b]: [i32; 2], [c, d]: [i32; 2]) -> [bool; 2] {
+        let (first, second) = (i64::from(a) * i64::from(b), i64::from(c) * i64::from(d));
+        [first > second, first < second]
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: &[u32], [a, b, c]: [i32; 3]) -> [i32; 3] {
+        let places = [a as usize, b as usize, c as usize];
+        // One branch for all three.
+        if !((places[0] < table.len()) & (places[1] < table.len()) & (places[2] < table.len())) {
+            core::hint::cold_path();
+            return [0; 3];
+        }
+        [table[places[0]] as i32, table[places[1]] as i32, table[places[2]] as i32]
+    }
+
+    #[inline(always)]
+    fn weighted_quotient(self, [a, b]: [i32; 2], [c, d]: [i32; 2], divisor: i32) -> i32 {
+        let sum = (i64::from(a) * i64::from(c)).wrapping_add(i64::from(b) * i64::from(d));
+        sum.checked_div(i64::from(divisor as u32)).unwrap_or(0) as i32
+    }
+
+    #[inline(always)]
+    fn fixed_depth(self, bits: i32) -> i32 {
+        (i64::from(bits & 0x7f_ffff | 0x80_0000) << 7 >> ((127 - (bits >> 23)) & 63)) as i32
+    }
+
+    #[inline(always)]
     fn select(self, mask: bool, yes: i32, no: i32) -> i32 {
         if mask { yes } else { no }
     }
@@ -224,9 +253,21 @@ impl Ops for Scalar {
     }
 
     #[inline(always)]
-    unsafe fn bilinear(self, words: &[u32], pair: i32, across: i32, down: i32) -> u64 {
+    unsafe fn footprint(self, words: &[u32], &pair: &i32) -> [u64; 2] {
         // SAFETY: the caller keeps all four texels within `words`.
-        let [left, right] = unsafe { read_pairs(words.as_ptr().offset(pair as isize * 2)) };
+        unsafe { read_pairs(words.as_ptr().offset(pair as isize * 2)) }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, _: &[u32], _: &i32) {}
+
+    #[inline(always)]
+    fn has_bits(self, [left, right]: [u64; 2], bits: u32) -> bool {
+        (left | right) & (u64::from(bits) << 32 | u64::from(bits)) != 0
+    }
+
+    #[inline(always)]
+    fn bilinear(self, [left, right]: [u64; 2], across: i32, down: i32) -> u64 {
         // Each holds two channels of the top row, then the same two of the bottom row.
         let blue_red = self.lerp(left & CHANNELS, right & CHANNELS, across);
         let green_alpha = self.lerp((left >> 8) & CHANNELS, (right >> 8) & CHANNELS, across);

@@ -24,11 +24,29 @@ pub trait Extras: Simd {
         ((a << 8) + (b - a) * weight + 128) >> 8
     }
 
-    /// # Safety
-    /// As for [`Ops::bilinear`].
+    /// The same for a weight below 256, given once for both fields of a lane.
     #[inline(always)]
-    unsafe fn footprints(self, words: &[u32], pair: Self::i32s) -> [Self::i32s; 4] {
-        let (lanes, first) = (Vector(self), pair << 1);
+    fn lerp_fraction(self, a: Self::u16s, b: Self::u16s, weight: Self::i32s) -> Self::u16s {
+        self.lerp_fields(a, b, Vector::<Self>::fields(weight, weight))
+    }
+
+    #[inline(always)]
+    fn prefetch(self, _word: *const u32) {}
+
+    #[inline(always)]
+    fn look_up(self, table: &[u32], indices: [Self::i32s; 3]) -> [Self::i32s; 3] {
+        let mut found = indices;
+        for lane in found.iter_mut().flat_map(|index| index.as_mut_slice()) {
+            *lane = table.get(*lane as usize).map_or(0, |&word| word as i32);
+        }
+        found
+    }
+
+    /// # Safety
+    /// As for [`Ops::footprint`].
+    #[inline(always)]
+    unsafe fn footprints(self, words: &[u32], pair: &Self::i32s) -> [Self::i32s; 4] {
+        let (lanes, first) = (Vector(self), *pair << 1);
         // SAFETY: the caller keeps all four texels within `words`.
         unsafe {
             [
@@ -45,6 +63,8 @@ pub trait Extras: Simd {
 impl Extras for fearless_simd::Neon {}
 
 const LOW_HALF: u64 = 0xffff_ffff;
+/// Whole numbers below 2^51 pass to and from `f64` in the mantissa of this.
+const CARRIER: f64 = (3u64 << 51) as f64;
 
 /// A colour is two vectors of 16-bit fields: blue and red, then green and alpha.
 #[derive(Clone, Copy, Debug)]
@@ -67,12 +87,22 @@ impl<S: Extras> Vector<S> {
     }
 
     #[inline(always)]
-    fn floor_quotient(self, power: u32, divisor: S::u64s) -> S::u64s {
-        // Whole numbers below 2^52 pass to and from `f64` in the mantissa of 2^52.
-        let carrier = (1u64 << 52) as f64;
-        let divisor = (divisor | carrier.to_bits()).bitcast::<S::f64s>() - carrier;
-        let dividend = S::f64s::splat(self.0, f64::from_bits(u64::from(1023 + power) << 52));
-        ((dividend / divisor).floor() + carrier).bitcast()
+    fn lerp_fraction(self, a: [S::u16s; 2], b: [S::u16s; 2], weight: S::i32s) -> [S::u16s; 2] {
+        [self.0.lerp_fraction(a[0], b[0], weight), self.0.lerp_fraction(a[1], b[1], weight)]
+    }
+
+    #[inline(always)]
+    fn to_double(whole: S::u64s) -> S::f64s {
+        (whole + CARRIER.to_bits()).bitcast::<S::f64s>() - CARRIER
+    }
+
+    /// The even and the odd lanes' quotients, rounded towards zero. Below 2^52 the division cannot round up to a
+    /// whole number, so they are exact.
+    #[inline(always)]
+    fn quotients([even, odd]: [S::f64s; 2], unsigned_divisor: S::i32s) -> [S::u64s; 2] {
+        let divisor: S::u64s = unsigned_divisor.bitcast();
+        let (even, odd) = (even / Self::to_double(divisor & LOW_HALF), odd / Self::to_double(divisor >> 32));
+        [(even.trunc() + CARRIER).bitcast(), (odd.trunc() + CARRIER).bitcast()]
     }
 }
 
@@ -83,6 +113,7 @@ impl<S: Extras> Ops for Vector<S> {
     type Float = S::f32s;
     type Mask = S::mask32s;
     type Rgba = [S::u16s; 2];
+    type Footprint = [S::i32s; 4];
 
     #[inline(always)]
     fn splat(self, value: i32) -> S::i32s {
@@ -173,8 +204,9 @@ impl<S: Extras> Ops for Vector<S> {
 
     #[inline(always)]
     fn reciprocal(self, a: S::i32s, power: u32) -> S::i32s {
-        let a: S::u64s = (a | 1).bitcast();
-        Self::join(self.floor_quotient(power, a & LOW_HALF), self.floor_quotient(power, a >> 32) << 32)
+        let dividend = S::f64s::splat(self.0, f64::from_bits(u64::from(1023 + power) << 52));
+        let [even, odd] = Self::quotients([dividend; 2], a | 1);
+        Self::join(even, odd << 32)
     }
 
     #[inline(always)]
@@ -185,6 +217,36 @@ impl<S: Extras> Ops for Vector<S> {
     #[inline(always)]
     fn equal(self, a: S::i32s, b: S::i32s) -> S::mask32s {
         a.simd_eq(b)
+    }
+
+    #[inline(always)]
+    fn compare_products(self, [a, b]: [S::i32s; 2], [c, d]: [S::i32s; 2]) -> [S::mask32s; 2] {
+        let even = self.0.mul_even(a, b) - self.0.mul_even(c, d);
+        let odd = self.0.mul_even(Self::odd_lanes(a), Self::odd_lanes(b))
+            - self.0.mul_even(Self::odd_lanes(c), Self::odd_lanes(d));
+        let (high, low) = (Self::join(even >> 32, odd), Self::join(even, odd << 32));
+        let is_negative = high.simd_lt(0);
+        [(high | low).simd_ne(0) & !is_negative, is_negative]
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: &[u32], indices: [S::i32s; 3]) -> [S::i32s; 3] {
+        self.0.look_up(table, indices)
+    }
+
+    #[inline(always)]
+    fn weighted_quotient(self, [a, b]: [S::i32s; 2], [c, d]: [S::i32s; 2], divisor: S::i32s) -> S::i32s {
+        let even = self.0.mul_even(a, c) + self.0.mul_even(b, d);
+        let odd = self.0.mul_even(Self::odd_lanes(a), Self::odd_lanes(c))
+            + self.0.mul_even(Self::odd_lanes(b), Self::odd_lanes(d));
+        let (even, odd) = (Self::to_double(even), Self::to_double(odd));
+        let [even, odd] = Self::quotients([even, odd], divisor);
+        Self::join(even, odd << 32)
+    }
+
+    #[inline(always)]
+    fn fixed_depth(self, bits: S::i32s) -> S::i32s {
+        (bits + (30 << 23)).bitcast::<S::f32s>().to_int()
     }
 
     #[inline(always)]
@@ -285,12 +347,38 @@ impl<S: Extras> Ops for Vector<S> {
     }
 
     #[inline(always)]
-    unsafe fn bilinear(self, words: &[u32], pair: S::i32s, across: S::i32s, down: S::i32s) -> Self::Rgba {
+    unsafe fn footprint(self, words: &[u32], pair: &S::i32s) -> Self::Footprint {
         // SAFETY: the caller's promise is passed on.
-        let [top_left, bottom_left, top_right, bottom_right] = unsafe { self.0.footprints(words, pair) };
-        let top = self.lerp(self.unpack(top_left), self.unpack(top_right), across);
-        let bottom = self.lerp(self.unpack(bottom_left), self.unpack(bottom_right), across);
-        self.lerp(top, bottom, down)
+        unsafe { self.0.footprints(words, pair) }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, words: &[u32], pair: &S::i32s) {
+        // The diagonal meets every row of texels, whichever way the texture is turned.
+        for step in 0..Self::HEIGHT {
+            let lane = step * Self::WIDTH + step * (Self::WIDTH - 1) / (Self::HEIGHT - 1).max(1);
+            // SAFETY: it is a reference. The volatile read keeps the compiler from extracting lanes one by one.
+            let pair = unsafe { core::ptr::from_ref(&pair[lane]).read_volatile() };
+            self.0.prefetch(words.as_ptr().wrapping_add(2 * pair as u32 as usize));
+        }
+    }
+
+    #[inline(always)]
+    fn has_bits(self, [a, b, c, d]: Self::Footprint, bits: u32) -> S::mask32s {
+        ((a | b | c | d) & bits as i32).simd_ne(0)
+    }
+
+    #[inline(always)]
+    fn bilinear(self, footprint: Self::Footprint, across: S::i32s, down: S::i32s) -> Self::Rgba {
+        let [top_left, bottom_left, top_right, bottom_right] = footprint;
+        let top = self.lerp_fraction(self.unpack(top_left), self.unpack(top_right), across);
+        let bottom = self.lerp_fraction(self.unpack(bottom_left), self.unpack(bottom_right), across);
+        self.lerp_fraction(top, bottom, down)
+    }
+
+    #[inline(always)]
+    fn prefetch_line<T>(self, value: *const T) {
+        self.0.prefetch(value.cast());
     }
 }
 

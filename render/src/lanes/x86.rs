@@ -42,8 +42,46 @@ unsafe fn four_footprints(words: &[u32], pairs: &[i32], first: usize) -> __m512i
     }
 }
 
+/// # Safety
+/// The processor has AVX2.
+#[inline(always)]
+unsafe fn gather_eight(table: &[u32], mut indices: [__m256i; 3]) -> [__m256i; 3] {
+    let Some(last) = table.len().min(256).checked_sub(1) else { return indices };
+    for index in &mut indices {
+        // SAFETY: as the caller promises, and each index is limited to the table.
+        *index = unsafe {
+            _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), _mm256_min_epu32(*index, _mm256_set1_epi32(last as i32)))
+        };
+    }
+    indices
+}
+
+/// Picks from sixteen words at a time, in registers.
+///
+/// # Safety
+/// The processor has AVX-512.
+#[inline(always)]
+unsafe fn permute_sixteen(table: &[u32], indices: [__m512i; 3]) -> [__m512i; 3] {
+    let mut found = indices;
+    for (first, words) in (0..).step_by(16).zip(table.as_chunks::<16>().0) {
+        for (found, index) in found.iter_mut().zip(indices) {
+            // SAFETY: as the caller promises.
+            unsafe {
+                let is_here_or_later = _mm512_cmpge_epi32_mask(index, _mm512_set1_epi32(first));
+                *found = _mm512_mask_permutexvar_epi32(
+                    *found,
+                    is_here_or_later,
+                    index,
+                    _mm512_loadu_epi32(words.as_ptr().cast()),
+                );
+            }
+        }
+    }
+    found
+}
+
 macro_rules! extras {
-    ($token:ty, $read:ident, $mul:ident, $mulu:ident, $mulhrs:ident, $lo32:ident, $hi32:ident, $lo64:ident, $hi64:ident) => {
+    ($token:ty, $read:ident, $look_up:ident, $mul:ident, $mulu:ident, $mulhrs:ident, $lo32:ident, $hi32:ident, $lo64:ident, $hi64:ident) => {
         impl Extras for $token {
             #[inline(always)]
             fn mul_even(self, a: Self::i32s, b: Self::i32s) -> Self::u64s {
@@ -66,7 +104,26 @@ macro_rules! extras {
             }
 
             #[inline(always)]
-            unsafe fn footprints(self, words: &[u32], pair: Self::i32s) -> [Self::i32s; 4] {
+            fn lerp_fraction(self, a: Self::u16s, b: Self::u16s, weight: Self::i32s) -> Self::u16s {
+                // SAFETY: the token proves that the processor has the instruction.
+                a + Self::u16s::simd_from(self, unsafe { $mulhrs((b - a).into(), (weight * 0x0080_0080).into()) })
+            }
+
+            #[inline(always)]
+            fn look_up(self, table: &[u32], [a, b, c]: [Self::i32s; 3]) -> [Self::i32s; 3] {
+                // SAFETY: the token proves that the processor has the instructions.
+                let [a, b, c] = unsafe { $look_up(table, [a.into(), b.into(), c.into()]) };
+                [a.simd_into(self), b.simd_into(self), c.simd_into(self)]
+            }
+
+            #[inline(always)]
+            fn prefetch(self, word: *const u32) {
+                // SAFETY: every x86-64 processor has it, and it never faults.
+                unsafe { _mm_prefetch::<_MM_HINT_T0>(word.cast()) }
+            }
+
+            #[inline(always)]
+            unsafe fn footprints(self, words: &[u32], pair: &Self::i32s) -> [Self::i32s; 4] {
                 let pairs = pair.as_slice();
                 // SAFETY: the token proves the instructions, and the caller keeps the texels within `words`.
                 unsafe {
@@ -85,10 +142,10 @@ macro_rules! extras {
     };
 }
 #[rustfmt::skip]
-extras!(Avx2, two_footprints, _mm256_mul_epi32, _mm256_mul_epu32, _mm256_mulhrs_epi16,
+extras!(Avx2, two_footprints, gather_eight, _mm256_mul_epi32, _mm256_mul_epu32, _mm256_mulhrs_epi16,
     _mm256_unpacklo_epi32, _mm256_unpackhi_epi32, _mm256_unpacklo_epi64, _mm256_unpackhi_epi64);
 #[rustfmt::skip]
-extras!(Avx512, four_footprints, _mm512_mul_epi32, _mm512_mul_epu32, _mm512_mulhrs_epi16,
+extras!(Avx512, four_footprints, permute_sixteen, _mm512_mul_epi32, _mm512_mul_epu32, _mm512_mulhrs_epi16,
     _mm512_unpacklo_epi32, _mm512_unpackhi_epi32, _mm512_unpacklo_epi64, _mm512_unpackhi_epi64);
 
 /// The levels that this processor has and that its kernel has switched on.

@@ -5,6 +5,7 @@ use glam::Vec3;
 
 use super::{Format, Header, MeshVertex};
 use crate::Bounds;
+use crate::lanes::counting;
 
 /// Triangles in a cluster: one for each bit of a bin entry's mask.
 pub(crate) const CLUSTER_SIZE: usize = 64;
@@ -123,15 +124,35 @@ fn unit_vector(vector: Vec3) -> Vec3 {
     vector.try_normalize().unwrap_or_else(|| (vector / vector.abs().max_element()).normalize_or_zero())
 }
 
+/// A cluster's primitives.
+#[derive(Clone, Copy)]
+pub(crate) struct Primitives<'a> {
+    /// The corners of each. Words past the last primitive mean nothing.
+    pub words: &'a [u32; CLUSTER_SIZE],
+    /// With `first_number` added, each one's number in the source.
+    pub numbers: &'a [u32; CLUSTER_SIZE],
+    pub first_number: u32,
+}
+
+impl Primitives<'_> {
+    #[inline(always)]
+    pub fn corners(&self, place: usize) -> [u8; 3] {
+        corners(self.words[place % CLUSTER_SIZE])
+    }
+
+    #[inline(always)]
+    pub fn number(&self, place: usize) -> u32 {
+        self.first_number.wrapping_add(self.numbers[place % CLUSTER_SIZE])
+    }
+}
+
 /// A view of a cluster's primitives and vertices.
 #[derive(Clone, Copy)]
 pub(crate) struct Block<'a> {
     format: Format,
     pub vertices: usize,
-    pub primitives: &'a [u32],
-    /// Empty unless the mesh was reordered.
-    numbers: &'a [u32],
-    first_number: u32,
+    pub count: usize,
+    pub primitives: Primitives<'a>,
     /// Runs on past the last stream, so that every stream can be read at full length.
     streams: &'a [u32],
 }
@@ -139,19 +160,23 @@ pub(crate) struct Block<'a> {
 impl<'a> Block<'a> {
     #[inline(always)]
     pub(super) fn new(header: &Header, index: usize, cluster: &Cluster, words: &'a [u32]) -> Option<Self> {
+        static IN_ORDER: [u32; CLUSTER_SIZE] = counting();
         let (format, count) = (header.format, header.primitives_in(index));
         let vertices = (cluster.vertices as usize).min(MAX_CLUSTER_VERTICES);
-        let (primitives, rest) = words.split_at_checked(count)?;
-        let (numbers, rest) = rest.split_at_checked(count * (format.primitive_words() - 1))?;
-        let streams = rest.get(..format.vertex_words() * vertices + MAX_CLUSTER_VERTICES)?;
-        let first_number = (index * format.topology().per_cluster()) as u32;
-        Some(Self { format, vertices, primitives, numbers, first_number, streams })
-    }
-
-    /// A primitive's number in the source.
-    #[inline(always)]
-    pub fn number(&self, index: usize) -> u32 {
-        self.numbers.get(index).copied().unwrap_or(self.first_number + index as u32)
+        let streams = words
+            .get(count * format.primitive_words()..)?
+            .get(..format.vertex_words() * vertices + MAX_CLUSTER_VERTICES)?;
+        let (numbers, first_number) = match format.has(Format::REORDERED) {
+            true => (words.get(count..)?.first_chunk()?, 0),
+            false => (&IN_ORDER, (index * format.topology().per_cluster()) as u32),
+        };
+        Some(Self {
+            format,
+            vertices,
+            count,
+            primitives: Primitives { words: words.first_chunk()?, numbers, first_number },
+            streams,
+        })
     }
 
     /// One attribute of every vertex, or its default. Words past the last vertex mean nothing.

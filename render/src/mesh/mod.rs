@@ -12,7 +12,9 @@ mod prepare;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-pub(crate) use cluster::{Block, CLUSTER_SIZE, Cluster, MAX_CLUSTER_VERTICES, NORMAL_SCALE, Stream, corners};
+pub(crate) use cluster::{
+    Block, CLUSTER_SIZE, Cluster, MAX_CLUSTER_VERTICES, NORMAL_SCALE, Primitives, Stream, corners,
+};
 pub use prepare::MeshSource;
 
 use crate::{Bounds, Error};
@@ -197,10 +199,9 @@ impl<'a> Mesh<'a> {
         self.blocks().flat_map(move |block| {
             let first = next_vertex;
             next_vertex = first.wrapping_add(block.vertices as u32);
-            let numbered = block.primitives.iter().enumerate();
-            numbered.map(move |(at, &word)| {
-                (block.number(at), corners(word).map(|corner| first.wrapping_add(corner.into())))
-            })
+            let in_mesh = move |corner: u8| first.wrapping_add(corner.into());
+            (0..block.count)
+                .map(move |place| (block.primitives.number(place), block.primitives.corners(place).map(in_mesh)))
         })
     }
 

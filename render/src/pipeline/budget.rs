@@ -3,7 +3,8 @@
 use super::bins::{Bin, Pool};
 use super::canvas::{Canvas, block_size};
 use super::plan::Planned;
-use super::raster::{Piece, Stamp, most_stamps};
+use super::raster::{Stamp, most_stamps};
+use super::small::SmallTriangles;
 use crate::mesh::MAX_CLUSTER_VERTICES;
 use crate::{Backend, Samples};
 
@@ -14,8 +15,9 @@ const MIB: usize = 1 << 20;
 pub(crate) struct Budget {
     /// How many of the executor's workers there is room for.
     pub(super) workers: usize,
-    /// Each worker's capacity for triangles that wait to be shaded, and for their pixels.
-    pub(super) pieces: usize,
+    /// Whether each has more than the least working space.
+    pub(super) is_roomy: bool,
+    /// Each one's capacity for stamps that wait to be shaded.
     pub(super) stamps: usize,
     /// How many tiles can be kept from one pass to the next; at least `workers`.
     pub(super) kept_tiles: usize,
@@ -23,32 +25,26 @@ pub(crate) struct Budget {
     pub(super) binned_tiles: usize,
 }
 
-/// Pieces and stamps.
-fn list_lengths(backend: Backend, is_roomy: bool) -> (usize, usize) {
-    let one_triangle = most_stamps(block_size(backend));
-    if is_roomy { (1024, 4096) } else { (16, one_triangle + 64) }
+fn stamps(backend: Backend, is_roomy: bool) -> usize {
+    if is_roomy { 12 * KIB } else { 2 * most_stamps(block_size(backend)) }
 }
 
 /// What each worker needs outside the pool.
 fn worker_bytes(backend: Backend, samples: Samples, is_roomy: bool) -> usize {
-    let (pieces, stamps) = list_lengths(backend, is_roomy);
     let settled = most_stamps(block_size(backend)) * size_of::<u64>();
-    samples.count() * size_of::<Canvas>()
-        + pieces * size_of::<Piece>()
-        + stamps * size_of::<Stamp>()
-        + settled
-        + KIB / 2
+    let small = usize::from(is_roomy) * size_of::<SmallTriangles>();
+    samples.count() * size_of::<Canvas>() + stamps(backend, is_roomy) * size_of::<Stamp>() + settled + small + KIB / 2
 }
 
 impl Budget {
     pub(super) fn new(bytes: usize, backend: Backend, samples: Samples, workers: usize, tiles: usize) -> Self {
         let workers = workers.min(bytes / (3 * worker_bytes(backend, samples, false))).max(1);
-        let (pieces, stamps) = list_lengths(backend, bytes >= 4 * workers * worker_bytes(backend, samples, true));
+        let is_roomy = bytes >= 4 * workers * worker_bytes(backend, samples, true);
         let kept_tiles = (bytes / 3 / (samples.count() * size_of::<Canvas>())).min(tiles).max(workers);
         Self {
             workers,
-            pieces,
-            stamps,
+            is_roomy,
+            stamps: stamps(backend, is_roomy),
             kept_tiles,
             binned_tiles: (bytes / 16 / (workers * size_of::<Bin<'_>>())).max(1),
         }

@@ -4,6 +4,22 @@ use super::bins::{Bins, Full};
 use super::run::{Vertices, stride};
 use super::view::Screen;
 use crate::material::Needs;
+use crate::mesh::CLUSTER_SIZE;
+
+/// The triangles of one polygon, and of a row of quads.
+pub(super) static FAN: [u32; CLUSTER_SIZE] = fans(CLUSTER_SIZE);
+pub(super) static QUADS: [u32; CLUSTER_SIZE] = fans(2);
+
+/// The corners of the triangles of polygons that each make so many.
+const fn fans(triangles: usize) -> [u32; CLUSTER_SIZE] {
+    let (mut words, mut index) = ([0; CLUSTER_SIZE], 0);
+    while index < CLUSTER_SIZE {
+        let (hub, step) = ((index / triangles * (triangles + 2)) as u8, (index % triangles) as u8);
+        words[index] = u32::from_le_bytes([hub, hub + step + 1, hub + step + 2, 0]);
+        index += 1;
+    }
+    words
+}
 
 /// Where a new vertex takes its attributes from.
 #[derive(Clone, Copy)]
@@ -27,6 +43,7 @@ pub(super) struct Derived<'a, 'p> {
 /// Moves the first `count` places of `screen` to the pool.
 #[inline(always)]
 pub(super) fn keep_screen<'p>(bins: &mut Bins<'_, 'p>, screen: &Screen, count: usize) -> Result<&'p [u32], Full> {
+    let count = stride(count);
     let kept: &mut [u32] = bins.plain(3 * count)?;
     for (axis, values) in screen.0.iter().enumerate() {
         kept[axis * count..][..count].copy_from_slice(&values[..count]);

@@ -6,14 +6,14 @@ use heapless::Vec;
 
 use super::bins::{Bins, Full};
 use super::clip::{Corner, Polygon, clip};
-use super::derived::{Derived, Source, keep_screen};
+use super::derived::{Derived, FAN, QUADS, Source, keep_screen};
 use super::plan::Plan;
 use super::run::{Vertices, stride};
 use super::survivors::Survivors;
 use super::view::{Lookout, NEAREST, Screen, View};
-use crate::lanes::{Kernel, Lanes};
+use crate::lanes::{Kernel, Lanes, Scalar};
 use crate::material::{Job, Work};
-use crate::mesh::{Block, CLUSTER_SIZE, MAX_CLUSTER_VERTICES, corners};
+use crate::mesh::{Block, CLUSTER_SIZE, MAX_CLUSTER_VERTICES, Primitives};
 use crate::rect::Area;
 use crate::shader::VertexInput;
 use crate::{Backend, Draw, Topology};
@@ -68,7 +68,8 @@ impl Kernel for Batch<'_, '_, '_> {
                 if !view.may_show(&clusters[index]) {
                     continue;
                 }
-                let Some(block) = draw.mesh.block(index, &clusters[index]) else { continue };
+                let Some(mut block) = draw.mesh.block(index, &clusters[index]) else { continue };
+                block.primitives.first_number += planned.first_order;
                 let mut input = VertexInput::new(&block, &view.space);
                 if view.needs.reach != 0.0 {
                     let moved = moved.get_or_insert([[0; MAX_CLUSTER_VERTICES]; 3]);
@@ -84,14 +85,6 @@ impl Kernel for Batch<'_, '_, '_> {
 }
 
 impl Current<'_, '_> {
-    #[inline(always)]
-    fn primitives(&self, places: Range<usize>) -> impl Iterator<Item = ([u8; 3], u32)> {
-        places
-            .clone()
-            .zip(&self.block.primitives[places])
-            .map(|(place, &word)| (corners(word), self.block.number(place)))
-    }
-
     /// What is left of a primitive after clipping; nothing, if it names a vertex that the cluster lacks.
     fn clip(&self, screen: &Screen, vertices: &[u8]) -> Polygon {
         let corner = |(index, &vertex): (usize, &u8)| {
@@ -125,12 +118,13 @@ impl<'a, 'p> Geometer<'a, 'p> {
             return self.widen(current);
         }
         let Some(nearest) = nearest else { return self.clip_triangles(current) };
-        self.survivors.gather(view, &self.screen, current.primitives(0..current.block.primitives.len()));
+        let Block { vertices, count, primitives, .. } = current.block;
+        self.survivors.gather(lanes, view, &self.screen, vertices, primitives.words, first_bits(count));
         if self.survivors.is_empty() {
             return Ok(());
         }
-        let vertices = self.shade(current, [self.survivors.sides & 1 != 0, self.survivors.sides & 2 != 0])?;
-        self.survivors.bin(&mut self.bins, view, vertices, nearest, self.sequence)
+        let vertices = self.shade(current, self.survivors.sides(view))?;
+        self.survivors.bin(&mut self.bins, view, (vertices, primitives), nearest, self.sequence)
     }
 
     /// Runs the vertex stage for each side that is wanted.
@@ -150,20 +144,23 @@ impl<'a, 'p> Geometer<'a, 'p> {
     /// Each clipped triangle is a run of its own, between runs of the others, so that the order is kept.
     #[inline(never)]
     fn clip_triangles(&mut self, current: &Current<'_, 'p>) -> Result<(), Full> {
-        let (view, count) = (current.view, current.block.primitives.len());
-        let mut shaded: Option<Vertices<'p>> = None;
+        let (view, Block { count, primitives, .. }) = (current.view, current.block);
+        let (mut shaded, mut unclipped): (Option<Vertices<'p>>, u64) = (None, 0);
         // One step past the end bins the last of the unclipped triangles.
         for place in (self.sequence - current.first_sequence) as usize..=count {
-            let triangle = current.primitives(place..count).next();
-            let mut polygon = Polygon::new();
-            if let Some((vertices, number)) = triangle {
+            let (mut polygon, vertices) = (Polygon::new(), primitives.corners(place));
+            if place < count {
                 if current.needs_no_clipping(&self.screen, &vertices) {
-                    self.survivors.gather(view, &self.screen, [(vertices, number)].into_iter());
+                    unclipped |= 1 << place;
                     continue;
                 }
                 polygon = current.clip(&self.screen, &vertices);
+                if polygon.is_empty() {
+                    continue;
+                }
             }
-            if polygon.is_empty() && (triangle.is_some() || self.survivors.is_empty()) {
+            gather_slowly(&mut self.survivors, view, &self.screen, primitives.words, core::mem::take(&mut unclipped));
+            if self.survivors.is_empty() && polygon.is_empty() {
                 continue;
             }
             let original = match shaded {
@@ -171,11 +168,11 @@ impl<'a, 'p> Geometer<'a, 'p> {
                 None => *shaded.insert(self.shade(current, view.sides)?),
             };
             if !self.survivors.is_empty() {
-                self.survivors.bin(&mut self.bins, view, original, NEAREST, self.sequence)?;
+                self.survivors.bin(&mut self.bins, view, (original, primitives), NEAREST, self.sequence)?;
             }
-            if let Some((vertices, number)) = triangle {
+            if !polygon.is_empty() {
                 self.sequence = current.first_sequence + place as u32;
-                self.bin_polygon(view, original, &polygon, vertices, number)?;
+                self.bin_polygon(view, original, &polygon, vertices, primitives.number(place))?;
                 self.sequence += 1;
             }
         }
@@ -198,23 +195,20 @@ impl<'a, 'p> Geometer<'a, 'p> {
         }
         placed.for_each(|(place, source)| derived.push(place, source));
         let (nearest, vertices) = (derived.nearest, derived.finish(&mut self.bins)?);
-        self.bin_derived(
-            view,
-            vertices,
-            nearest,
-            &mut (2..polygon.len() as u8).map(|last| ([0, last - 1, last], number)),
-        )
+        let fan = Primitives { words: &FAN, numbers: &[0; _], first_number: number };
+        self.bin_derived(view, (vertices, fan), polygon.len() - 2, nearest)
     }
 
     /// Turns a cluster of lines or points into one run of quads.
     #[inline(never)]
     fn widen(&mut self, current: &Current<'_, 'p>) -> Result<(), Full> {
-        let (view, count) = (current.view, current.block.primitives.len());
+        let (view, count) = (current.view, current.block.count);
         let (half, ends) = (view.half_width, view.draw.mesh.topology().corners());
         let original = self.shade(current, [true, false])?;
         let mut derived = Derived::new(&mut self.bins, original, view.needs, &mut self.derived_screen, 4 * count)?;
-        let mut numbers: Vec<u32, CLUSTER_SIZE> = Vec::new();
-        for (vertices, number) in current.primitives(0..count) {
+        let numbers: &mut [u32; CLUSTER_SIZE] = &mut self.bins.plain(1)?[0];
+        for place in 0..count {
+            let vertices = current.block.primitives.corners(place);
             let [mut from, mut to] = if current.needs_no_clipping(&self.screen, &vertices[..ends]) {
                 [vertices[0], vertices[ends - 1]].map(|vertex| (self.screen.vertex(vertex), Source::Copy(vertex)))
             } else {
@@ -228,28 +222,42 @@ impl<'a, 'p> Geometer<'a, 'p> {
             }
             // As in OpenGL, a line is widened along one axis, so it has the same number of pixels in every step.
             let is_level = from.0[0].abs_diff(to.0[0]) >= from.0[1].abs_diff(to.0[1]);
+            numbers[derived.count / 2..][..2].fill(current.block.primitives.number(place));
             derived.push_quad([from, to], if is_level { [0, half] } else { [half, 0] });
-            numbers.extend([number]);
         }
-        let (nearest, mut vertices) = (derived.nearest, derived.finish(&mut self.bins)?);
+        let (triangles, nearest, mut vertices) = (derived.count / 2, derived.nearest, derived.finish(&mut self.bins)?);
         vertices.attributes[1] = vertices.attributes[0];
-        let quads = (0u8..).step_by(4).zip(numbers);
-        let mut halves =
-            quads.flat_map(|(at, number)| [([at, at + 1, at + 2], number), ([at, at + 2, at + 3], number)]);
-        self.bin_derived(view, vertices, nearest, &mut halves)
+        self.bin_derived(view, (vertices, Primitives { words: &QUADS, numbers, first_number: 0 }), triangles, nearest)
     }
 
     fn bin_derived(
         &mut self,
         view: &View<'p>,
-        vertices: Vertices<'p>,
+        parts: (Vertices<'p>, Primitives<'p>),
+        triangles: usize,
         nearest: i32,
-        triangles: &mut dyn Iterator<Item = ([u8; 3], u32)>,
     ) -> Result<(), Full> {
-        self.survivors.gather(view, &self.derived_screen, triangles);
+        gather_slowly(&mut self.survivors, view, &self.derived_screen, parts.1.words, first_bits(triangles));
         if self.survivors.is_empty() {
             return Ok(());
         }
-        self.survivors.bin(&mut self.bins, view, vertices, nearest, self.sequence)
+        self.survivors.bin(&mut self.bins, view, parts, nearest, self.sequence)
     }
+}
+
+/// One copy for all the rare paths.
+#[inline(never)]
+fn gather_slowly(
+    survivors: &mut Survivors,
+    view: &View<'_>,
+    screen: &Screen,
+    words: &[u32; CLUSTER_SIZE],
+    wanted: u64,
+) {
+    survivors.gather(Scalar, view, screen, MAX_CLUSTER_VERTICES, words, wanted);
+}
+
+#[inline(always)]
+fn first_bits(count: usize) -> u64 {
+    u64::MAX.unbounded_shr((CLUSTER_SIZE - count) as u32)
 }

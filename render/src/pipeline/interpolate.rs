@@ -4,11 +4,9 @@
 //! there the error is at most one unit for each pixel from the plane's origin: 128 within a tile. In perspective, 1/w
 //! and each value over w are planes scaled to 30 bits for this triangle, and one division a pixel serves them all.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::run::{Run, Triangle, mantissa, stride};
-use super::survivors::range;
-use crate::lanes::{Int, Lanes};
+
+use crate::lanes::{Int, Lanes, Ops, Scalar};
 use crate::rect::Area;
 
 #[derive(Clone, Copy, Default)]
@@ -24,6 +22,11 @@ impl Plane {
     pub fn at<L: Lanes>(&self, [x, y]: [Int<L>; 2]) -> Int<L> {
         y * self.dy + self.origin + x * self.dx
     }
+}
+
+#[inline(always)]
+pub(super) fn range<T: Ord + Copy>([a, b, c]: [T; 3]) -> (T, T) {
+    (a.min(b).min(c), a.max(b).max(c))
 }
 
 /// How many bits a number needs.
@@ -44,8 +47,7 @@ pub(super) fn magnitudes([a, b, c]: [i64; 3]) -> u64 {
 }
 
 /// The weights of a triangle's second and third corners at the origin, and their steps, with 32 fractional bits.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy)]
 pub(super) struct Basis([[i64; 3]; 2]);
 
 impl Basis {
@@ -54,7 +56,7 @@ impl Basis {
     pub fn new(doubled_area: i64, [second, third]: [[i64; 3]; 2]) -> Self {
         let excess = if doubled_area >> 32 == 0 { 0 } else { bit_length(doubled_area as u64) - 32 };
         let inverse = (i64::MAX as u64 / (doubled_area as u64 >> excess).max(1)) as i64;
-        let share = |value: i64| ((i128::from(value) * i128::from(inverse)) >> ((31 + excess) & 63)) as i64;
+        let share = |value: i64| ((i128::from(value) * i128::from(inverse)) >> (31 + (excess & 31))) as i64;
         let weight = |[origin, dx, dy]: [i64; 3]| [share(origin), share(dx << 8), share(dy << 8)];
         Self([weight(second), weight(third)])
     }
@@ -92,11 +94,11 @@ pub(super) struct Perspective {
 }
 
 impl Perspective {
-    /// `None` if treating the triangle as flat moves nothing by more than 1/64 pixel.
+    /// `None` if treating the triangle as flat moves nothing by more than 1/16 pixel.
     #[inline(always)]
     fn new(basis: &Basis, [xs, ys, depths]: [[i32; 3]; 3], extent: Area) -> Option<Self> {
         let ((left, right), (top, bottom), (farthest, nearest)) = (range(xs), range(ys), range(depths));
-        if i64::from(nearest - farthest) * i64::from(right - left + bottom - top) < 1 << 27 {
+        if i64::from(nearest - farthest) * i64::from(right - left + bottom - top) < 1 << 29 {
             return None;
         }
         let exact_of = |depth: i32| mantissa(depth) << 38 >> (((nearest >> 23) - (depth >> 23)) & 63);
@@ -154,7 +156,7 @@ impl Attribute {
 }
 
 /// One triangle in one tile, ready to set attributes up for.
-pub struct Interpolation<'a> {
+pub(super) struct Interpolation<'a> {
     pub(super) basis: &'a Basis,
     pub(super) perspective: Option<Perspective>,
     corners: [u8; 3],
@@ -186,12 +188,19 @@ impl<'a> Interpolation<'a> {
     /// An attribute's word at each corner.
     #[inline(always)]
     pub(super) fn words(&self, attribute: usize) -> [i32; 3] {
-        let (words, [a, b, c]) = (&self.attributes[attribute * self.stride..][..self.stride], self.corners);
-        [words[usize::from(a)] as i32, words[usize::from(b)] as i32, words[usize::from(c)] as i32]
+        let [a, b, c] = self.corners;
+        Scalar.look_up(&self.attributes[attribute * self.stride..][..self.stride], [a.into(), b.into(), c.into()])
     }
+}
 
+/// Where a shader's varyings get their planes.
+pub trait AttributeSource {
+    fn varying(&self, index: usize) -> Attribute;
+}
+
+impl AttributeSource for Interpolation<'_> {
     #[inline(always)]
-    pub(crate) fn varying(&self, index: usize) -> Attribute {
+    fn varying(&self, index: usize) -> Attribute {
         let [a, b, c] = self.words(self.first_varying + index);
         let values = [i64::from(a), i64::from(b), i64::from(c)];
         let Some(perspective) = &self.perspective else {

@@ -125,3 +125,34 @@ impl LodField {
         Lod(log2(longer) / 2 + excess as i32 * 256 + self.bias - 2 * log2(weight.max(self.least) as u64))
     }
 }
+
+/// The levels of detail of the current row of cells, each worked out when first needed.
+pub(super) struct LodRow {
+    row: i32,
+    known: u16,
+    levels: [Lod; 16],
+}
+
+impl LodRow {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { row: 0, known: 0, levels: [Lod::FULL; _] }
+    }
+
+    #[inline(always)]
+    pub fn forget(&mut self) {
+        self.known = 0;
+    }
+
+    #[inline(always)]
+    pub fn get(&mut self, field: &LodField, cell: [i32; 2]) -> Lod {
+        if cell[1] != self.row {
+            (self.row, self.known) = (cell[1], 0);
+        }
+        let column = cell[0] as usize % self.levels.len();
+        if self.known >> column & 1 == 0 {
+            (self.levels[column], self.known) = (field.of_cell(cell), self.known | 1 << column);
+        }
+        self.levels[column]
+    }
+}

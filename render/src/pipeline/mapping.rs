@@ -3,10 +3,10 @@
 //! They are worked out in 64 bits with 32 fractional ones. Pixels see only the fraction, which repeats by itself. So
 //! does a clamped or mirrored texture where the triangle stays within one period; otherwise each pixel is wrapped.
 
-use super::interpolate::{Attribute, Interpolation, Spot, bit_length, excess_bits, magnitudes};
+use super::interpolate::{Attribute, Interpolation, Spot, bit_length, excess_bits, magnitudes, range};
 use super::lod::LodField;
 use super::run::mantissa;
-use super::survivors::range;
+
 use crate::lanes::{Int, Lanes};
 use crate::rect::Area;
 use crate::{Texture, Wrap};

@@ -88,10 +88,12 @@ pub(crate) fn render(
     let canvases = arena.plain(budget.kept_tiles * frame.samples.count()).ok_or_else(full)?;
     let lists = arena.filled(budget.workers, |_| SpinMutex::new(None)).ok_or_else(full)?;
     for list in lists.iter_mut() {
-        let (pieces, stamps) =
-            (arena.plain(budget.pieces).ok_or_else(full)?, arena.plain(budget.stamps).ok_or_else(full)?);
+        let (small, stamps) = (
+            arena.plain(budget.is_roomy.into()).ok_or_else(full)?.first_mut(),
+            arena.plain(budget.stamps).ok_or_else(full)?,
+        );
         let settled = arena.plain(most_stamps(block_size(backend))).ok_or_else(full)?;
-        *list.get_mut() = Some(Lists { pieces, stamps, settled });
+        *list.get_mut() = Some(Lists { small, stamps, settled });
     }
 
     let end_ns = cores.now_ns();

@@ -3,11 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::canvas::{Canvas, PIXELS, WHOLE_TILE, block_at};
-use super::interpolate::{Basis, Plane};
-use super::run::{Triangle, fixed_depth};
-use super::survivors::{doubled_area, pixel_box};
+use super::interpolate::{Basis, Plane, magnitudes};
+use super::run::fixed_depth;
+use super::small::{SMALL_RISE, SMALL_SIZE};
+use super::survivors::{coordinate_range, pixel_range};
 use super::{SUBPIXEL_BITS, TILE};
-use crate::lanes::{Int, Lanes};
+use crate::lanes::{Int, Lanes, Ops, Scalar};
 use crate::rect::Area;
 
 /// Pixels of one triangle: one block of vector lanes, or up to a row of single ones.
@@ -16,8 +17,11 @@ use crate::rect::Area;
 pub(super) struct Stamp {
     /// A bit for each pixel, from the one at `x` and `y`.
     pub mask: u64,
-    pub x: i32,
-    pub y: i32,
+    pub x: u8,
+    pub y: u8,
+    /// The triangle's place in its run, and the place of the run's entry among those of the tile.
+    pub triangle: u16,
+    pub entry: u32,
 }
 
 impl Stamp {
@@ -27,7 +31,7 @@ impl Stamp {
         if L::COUNT == 1 {
             (self.y as usize % TILE, self.x as u32)
         } else {
-            (block_at::<L>(self.x, self.y) / L::COUNT, 0)
+            (block_at::<L>(self.x.into(), self.y.into()) / L::COUNT, 0)
         }
     }
 }
@@ -37,20 +41,6 @@ pub(super) const fn most_stamps([width, height]: [usize; 2]) -> usize {
     if width * height == 1 { TILE } else { PIXELS / (width * height) }
 }
 
-/// A triangle's part in a tile, on its way to being shaded.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Piece {
-    pub basis: Basis,
-    pub triangle: Triangle,
-    /// The triangle's box within the tile. Its planes have their origin at the top left.
-    pub extent: [u8; 4],
-    /// Its place among the tile's sorted entries.
-    pub entry: u32,
-    /// Its part of the list of stamps.
-    pub stamps: [u32; 2],
-}
-
 impl From<[u8; 4]> for Area {
     #[inline(always)]
     fn from([left, top, right, bottom]: [u8; 4]) -> Self {
@@ -58,73 +48,136 @@ impl From<[u8; 4]> for Area {
     }
 }
 
-impl Area {
-    /// For an area within a tile.
-    #[inline(always)]
-    pub(super) fn to_bytes(self) -> [u8; 4] {
-        [self.left as u8, self.top as u8, self.right as u8, self.bottom as u8]
-    }
-}
-
-/// The corners' x, y and depth, with x and y measured from `origin`.
-#[inline(always)]
-pub(super) fn relative([xs, ys, depths]: [[i32; 3]; 3], [x, y]: [i32; 2]) -> [[i32; 3]; 3] {
-    [[xs[0] - x, xs[1] - x, xs[2] - x], [ys[0] - y, ys[1] - y, ys[2] - y], depths]
-}
-
-#[inline(always)]
-pub(super) fn depth_plane(basis: &Basis, [a, b, c]: [i32; 3]) -> Plane {
-    basis.plane([fixed_depth(a).into(), fixed_depth(b).into(), fixed_depth(c).into()])
-}
-
-/// A triangle set up for one tile.
-pub(super) struct Outline {
-    /// Not negative at covered pixels.
-    edges: [Plane; 3],
-    depth: Plane,
-    pub basis: Basis,
+/// A triangle's edges within one tile.
+pub(super) struct Edges {
+    /// The function of the edge opposite each corner: its value at the extent's top left, and steps for one subpixel.
+    functions: [[i64; 3]; 3],
+    /// The triangle's box within the tile. Its planes have their origin at the top left.
     pub extent: Area,
-    /// The extent within the scissor.
-    area: Area,
+    is_small: bool,
 }
 
-impl Outline {
-    /// The corners are in subpixels from the tile's first sample. `None` if the triangle misses the scissor.
+impl Edges {
+    /// The corners are in subpixels from the tile's first sample.
     #[inline(always)]
-    pub fn new([xs, ys, depths]: [[i32; 3]; 3], scissor: Area) -> Option<Self> {
-        let extent = pixel_box(xs, ys, 0).intersect(WHOLE_TILE);
-        let area = extent.intersect(scissor);
-        if area.is_empty() {
-            return None;
-        }
+    pub fn new(xs: [i32; 3], ys: [i32; 3]) -> Self {
+        let range = |[a, b, c]: [i32; 3]| {
+            coordinate_range([Int::splat(Scalar, a), Int::splat(Scalar, b), Int::splat(Scalar, c)])
+        };
+        let (across, down) = (range(xs), range(ys));
+        let ([left, right], [top, bottom]) = (pixel_range(across, 0), pixel_range(down, 0));
+        let extent = Area { left: left.raw, top: top.raw, right: right.raw, bottom: bottom.raw }.intersect(WHOLE_TILE);
         let (x, y) = (extent.left << SUBPIXEL_BITS, extent.top << SUBPIXEL_BITS);
         let function = |from: usize, to: usize| {
             let (dx, dy) = (i64::from(ys[from] - ys[to]), i64::from(xs[to] - xs[from]));
             [dx * i64::from(x - xs[from]) + dy * i64::from(y - ys[from]), dx, dy]
         };
-        let functions = [function(1, 2), function(2, 0), function(0, 1)];
-        let is_vast = super::interpolate::magnitudes([functions[0][0], functions[1][0], functions[2][0]]) >> 38 != 0;
-        let edge = |[origin, dx, dy]: [i64; 3]| {
-            // The top-left rule: a sample exactly on any other edge is outside.
-            let origin = (origin + (((dx << 24) + dy - 1) >> 63)) >> SUBPIXEL_BITS;
+        let is_small = ((across[1] - across[0]) | (down[1] - down[0])).raw < SMALL_SIZE;
+        Self { functions: [function(1, 2), function(2, 0), function(0, 1)], extent, is_small }
+    }
+
+    #[inline(always)]
+    fn doubled_area(&self) -> i64 {
+        self.functions[0][0] + self.functions[1][0] + self.functions[2][0]
+    }
+
+    #[inline(always)]
+    pub fn basis(&self) -> Basis {
+        Basis::new(self.doubled_area(), [self.functions[1], self.functions[2]])
+    }
+
+    /// From the bits of each corner's depth. A small triangle gets the very plane that lanes would give it.
+    #[inline(always)]
+    pub fn depth_plane(&self, [a, b, c]: [i32; 3]) -> Plane {
+        let ([_, one, two], first) = (self.functions, fixed_depth(a));
+        let rises = [fixed_depth(b) - first, fixed_depth(c) - first];
+        if !(self.is_small & ((rises[0].abs() | rises[1].abs()) < SMALL_RISE)) {
+            return self.basis().plane([first.into(), (first + rises[0]).into(), (first + rises[1]).into()]);
+        }
+        let part =
+            |one: i64, two: i64| Scalar.weighted_quotient(rises, [one as i32, two as i32], self.doubled_area() as i32);
+        let step = |axis: usize| part(one[axis] << SUBPIXEL_BITS, two[axis] << SUBPIXEL_BITS);
+        Plane { origin: first.wrapping_add(part(one[0], two[0])), dx: step(1), dy: step(2) }
+    }
+}
+
+/// All that the depth test needs of a triangle.
+#[derive(Clone, Copy)]
+pub(super) struct Planes {
+    /// Not negative at covered pixels.
+    pub edges: [Plane; 3],
+    pub depth: Plane,
+    pub origin: [i32; 2],
+    /// With its top bit flipped, so that it compares as a signed number.
+    pub order: i32,
+}
+
+impl Planes {
+    #[inline(always)]
+    fn offset<L: Lanes>(&self, lanes: L, x: i32, y: i32) -> [Int<L>; 2] {
+        let [columns, rows] = Int::block_offsets(lanes);
+        [columns + (x - self.origin[0]), rows + (y - self.origin[1])]
+    }
+
+    /// Negative in lanes that are not covered.
+    #[inline(always)]
+    fn outside<L: Lanes>(&self, offset: [Int<L>; 2]) -> Int<L> {
+        self.edges[0].at(offset) | self.edges[1].at(offset) | self.edges[2].at(offset)
+    }
+
+    /// Records the depth of the block's pixels that are covered and in front, and returns them.
+    #[inline(always)]
+    pub fn draw_block<L: Lanes>(&self, lanes: L, x: i32, y: i32, canvas: &mut Canvas) -> u64 {
+        let (offset, order) = (self.offset(lanes, x, y), Int::splat(lanes, self.order));
+        depth_test::<L, true>(
+            self.outside(offset).not_negative(),
+            self.depth.at(offset),
+            order,
+            canvas,
+            block_at::<L>(x, y),
+        )
+    }
+}
+
+/// A triangle set up for one tile.
+pub(super) struct Outline {
+    planes: Planes,
+    /// The triangle's box within the tile and the scissor.
+    area: Area,
+}
+
+impl Outline {
+    /// `None` if the triangle misses the scissor, if there is one.
+    #[inline(always)]
+    pub fn new([xs, ys, depths]: [[i32; 3]; 3], order: u32, scissor: Option<Area>) -> Option<Self> {
+        let edges = Edges::new(xs, ys);
+        let (extent, [a, b, c]) = (edges.extent, edges.functions);
+        let area = scissor.map_or(extent, |scissor| extent.intersect(scissor));
+        if area.is_empty() {
+            return None;
+        }
+        // The top-left rule: a sample exactly on any other edge is outside.
+        let origin = |[origin, dx, dy]: [i64; 3]| (origin + (((dx << 24) + dy - 1) >> 63)) >> SUBPIXEL_BITS;
+        let mut origins = [origin(a), origin(b), origin(c)];
+        if !edges.is_small && magnitudes(origins) >> 30 != 0 {
             // Steps within a tile add up to less than 2^30, so beyond that only the sign matters.
-            Plane {
-                origin: if is_vast { origin.clamp(-1 << 30, 1 << 30) } else { origin } as i32,
-                dx: dx as i32,
-                dy: dy as i32,
-            }
-        };
-        let basis = Basis::new(doubled_area(xs, ys), [functions[1], functions[2]]);
-        let edges = [edge(functions[0]), edge(functions[1]), edge(functions[2])];
-        Some(Self { edges, depth: depth_plane(&basis, depths), basis, extent, area })
+            origins.iter_mut().for_each(|origin| *origin = (*origin).clamp(-1 << 30, 1 << 30));
+        }
+        let edge = |origin: i64, [_, dx, dy]: [i64; 3]| Plane { origin: origin as i32, dx: dx as i32, dy: dy as i32 };
+        let (depth, edges) =
+            (edges.depth_plane(depths), [edge(origins[0], a), edge(origins[1], b), edge(origins[2], c)]);
+        Some(Self {
+            planes: Planes { edges, depth, origin: [extent.left, extent.top], order: order as i32 ^ i32::MIN },
+            area,
+        })
     }
 
     /// The first and last columns that are inside every edge in some row of a block row; exact for single rows.
     #[inline(always)]
     fn span<L: Lanes>(&self, y: i32) -> Option<(i32, i32)> {
-        let (mut left, mut right) = (self.area.left - self.extent.left, self.area.right - self.extent.left);
-        for edge in &self.edges {
-            let best = edge.origin + edge.dy * (y - self.extent.top) + (edge.dy * (L::HEIGHT as i32 - 1)).max(0);
+        let (mut left, mut right) = (self.area.left - self.planes.origin[0], self.area.right - self.planes.origin[0]);
+        for edge in &self.planes.edges {
+            let best = edge.origin + edge.dy * (y - self.planes.origin[1]) + (edge.dy * (L::HEIGHT as i32 - 1)).max(0);
             let (at_left, at_right) = (best + edge.dx * left, best + edge.dx * right);
             if (at_left | at_right) >= 0 {
                 continue;
@@ -140,7 +193,7 @@ impl Outline {
                 right -= steps(at_right);
             }
         }
-        Some((left + self.extent.left, right + self.extent.left))
+        Some((left + self.planes.origin[0], right + self.planes.origin[0]))
     }
 
     /// Writes a stamp for the pixels that pass the depth test, and returns how many stamps that took.
@@ -149,16 +202,16 @@ impl Outline {
     pub fn draw<L: Lanes, const WRITES: bool>(
         &self,
         lanes: L,
-        order: u32,
+        label: Stamp,
         tests: bool,
         canvas: &mut Canvas,
         stamps: &mut [Stamp],
     ) -> usize {
         // Working out each row's span pays only where it saves several blocks.
         if self.area.width() > if L::COUNT == 1 { 4 } else { 12 } {
-            self.walk::<L, WRITES, true>(lanes, order, tests, canvas, stamps)
+            self.walk::<L, WRITES, true>(lanes, label, tests, canvas, stamps)
         } else {
-            self.walk::<L, WRITES, false>(lanes, order, tests, canvas, stamps)
+            self.walk::<L, WRITES, false>(lanes, label, tests, canvas, stamps)
         }
     }
 
@@ -166,14 +219,14 @@ impl Outline {
     fn walk<L: Lanes, const WRITES: bool, const SPANS: bool>(
         &self,
         lanes: L,
-        order: u32,
+        label: Stamp,
         tests: bool,
         canvas: &mut Canvas,
         stamps: &mut [Stamp],
     ) -> usize {
         let stamps = &mut stamps[..most_stamps([L::WIDTH, L::HEIGHT])];
-        let (area, extent, [columns, rows]) = (self.area, self.extent, Int::block_offsets(lanes));
-        let (width, height, order) = (L::WIDTH as i32, L::HEIGHT as i32, Int::splat(lanes, order as i32 ^ i32::MIN));
+        let (area, planes, [columns, rows]) = (self.area, self.planes, Int::block_offsets(lanes));
+        let (width, height, order) = (L::WIDTH as i32, L::HEIGHT as i32, Int::splat(lanes, planes.order));
         let mut count = 0;
         let mut y = area.top & -height;
         while y <= area.bottom {
@@ -181,23 +234,22 @@ impl Outline {
                 let rows_outside = (rows + (y - area.top)) | (rows.constant(area.bottom - y) - rows);
                 let (mut x, mut row_mask) = (left & -width, 0);
                 loop {
-                    let offset = [columns + (x - extent.left), rows + (y - extent.top)];
+                    let offset = planes.offset(lanes, x, y);
                     let mut outside = offset[0].constant(0);
                     if L::COUNT > 1 {
                         outside =
                             rows_outside | (columns + (x - area.left)) | (columns.constant(area.right - x) - columns);
                     }
                     if L::COUNT > 1 || !SPANS {
-                        outside =
-                            outside | self.edges[0].at(offset) | self.edges[1].at(offset) | self.edges[2].at(offset);
+                        outside = outside | planes.outside(offset);
                     }
                     let (covered, at) = (outside.not_negative(), block_at::<L>(x, y));
                     let mask = match tests || WRITES {
-                        true => depth_test::<L, WRITES>(covered, self.depth.at(offset), order, canvas, at),
+                        true => depth_test::<L, WRITES>(covered, planes.depth.at(offset), order, canvas, at),
                         false => lanes.mask_to_bits(covered),
                     };
                     if L::COUNT > 1 {
-                        stamps[count % stamps.len()] = Stamp { mask, x, y };
+                        stamps[count % stamps.len()] = Stamp { mask, x: x as u8, y: y as u8, ..label };
                         count += usize::from(mask != 0);
                     } else {
                         row_mask |= mask << (x - left);
@@ -208,7 +260,7 @@ impl Outline {
                     }
                 }
                 if L::COUNT == 1 {
-                    stamps[count % stamps.len()] = Stamp { mask: row_mask, x: left, y };
+                    stamps[count % stamps.len()] = Stamp { mask: row_mask, x: left as u8, y: y as u8, ..label };
                     count += usize::from(row_mask != 0);
                 }
             }
@@ -218,7 +270,6 @@ impl Outline {
     }
 }
 
-/// `order` has its top bit flipped, so that it compares as a signed number.
 #[inline(always)]
 fn depth_test<L: Lanes, const WRITES: bool>(
     covered: L::Mask,

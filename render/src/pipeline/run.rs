@@ -1,14 +1,12 @@
 //! What geometry jobs leave for tile jobs.
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::Draw;
-use crate::lanes::MAX_LANES;
+use crate::lanes::{MAX_LANES, Ops, Scalar};
+use crate::mesh::Primitives;
 use crate::rect::Area;
 
 /// A triangle that survived culling. Its corners go clockwise on the screen.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(8))]
+#[derive(Clone, Copy)]
 pub(super) struct Triangle {
     pub corners: [u8; 3],
     /// 0 if it shows its front, and 1 for its back.
@@ -20,7 +18,7 @@ pub(super) struct Triangle {
 #[derive(Clone, Copy)]
 pub(super) struct Vertices<'p> {
     pub count: usize,
-    /// x, y and depth, each `count` long.
+    /// x, y and depth, each [`stride`] long.
     pub screen: &'p [u32],
     /// For each side: u and v if there is a texture, then the varyings. Each is [`stride`] long.
     pub attributes: [&'p [u32]; 2],
@@ -28,24 +26,27 @@ pub(super) struct Vertices<'p> {
     pub uv_origin: [i32; 2],
 }
 
-/// Arrays that lanes write are padded to whole groups.
+/// Arrays that lanes write are padded to whole groups. `count` is at most 192.
 #[inline(always)]
 pub(super) fn stride(count: usize) -> usize {
-    count.next_multiple_of(MAX_LANES)
+    (count + MAX_LANES - 1) & (256 - MAX_LANES)
 }
 
-impl Vertices<'_> {
-    /// The x, y and depth of each corner; `None` if a damaged mesh names a vertex that it lacks.
+impl<'p> Vertices<'p> {
     #[inline(always)]
-    pub fn corners(&self, triangle: Triangle) -> Option<[[i32; 3]; 3]> {
-        let (xs, rest) = self.screen.split_at_checked(self.count)?;
-        let (ys, rest) = rest.split_at_checked(self.count)?;
-        let depths = rest.get(..self.count)?;
-        let [a, b, c] = triangle.corners;
-        let (a, b, c) = (usize::from(a), usize::from(b), usize::from(c));
-        let pick = |values: &[u32]| Some([*values.get(a)? as i32, *values.get(b)? as i32, *values.get(c)? as i32]);
-        Some([pick(xs)?, pick(ys)?, pick(depths)?])
+    pub fn arrays(&self) -> [&'p [u32]; 3] {
+        let stride = stride(self.count);
+        let all = &self.screen[..3 * stride];
+        [&all[..stride], &all[stride..][..stride], &all[2 * stride..][..stride]]
     }
+}
+
+/// The x, y and depth of each corner, with x and y measured from `origin`.
+#[inline(always)]
+pub(super) fn corners([xs, ys, depths]: [&[u32]; 3], triangle: Triangle, [x, y]: [i32; 2]) -> [[i32; 3]; 3] {
+    let places = [triangle.corners[0].into(), triangle.corners[1].into(), triangle.corners[2].into()];
+    let (xs, ys) = (Scalar.look_up(xs, places), Scalar.look_up(ys, places));
+    [[xs[0] - x, xs[1] - x, xs[2] - x], [ys[0] - y, ys[1] - y, ys[2] - y], Scalar.look_up(depths, places)]
 }
 
 /// When a triangle's pixels are shaded.
@@ -63,19 +64,42 @@ pub(super) enum Class {
 pub(super) struct Run<'p> {
     pub draw: &'p Draw<'p>,
     pub vertices: Vertices<'p>,
-    pub triangles: &'p [Triangle],
+    /// Their numbers are their order in the frame.
+    pub primitives: Primitives<'p>,
+    /// A bit for each triangle whose corners go clockwise on the screen.
+    pub clockwise: u64,
     pub scissor: Area,
     /// Its place in the order of submission.
     pub sequence: u32,
     pub group: u32,
     pub class: Class,
+    pub is_mirrored: bool,
     pub is_perspective: bool,
+}
+
+impl Run<'_> {
+    /// A bit for each triangle that shows its back.
+    #[inline(always)]
+    pub fn backs(&self) -> u64 {
+        self.clockwise ^ u64::from(self.is_mirrored).wrapping_neg()
+    }
+
+    #[inline(always)]
+    pub fn triangle(&self, place: usize) -> Triangle {
+        let ([a, b, c], is_clockwise) = (self.primitives.corners(place), self.clockwise >> place & 1 != 0);
+        let swap = (b ^ c) & u8::from(is_clockwise).wrapping_sub(1);
+        Triangle {
+            corners: [a, b ^ swap, c ^ swap],
+            side: u8::from(is_clockwise != self.is_mirrored),
+            order: self.primitives.number(place),
+        }
+    }
 }
 
 /// A depth as the depth buffer holds it, from the bits of an `f32` of at most 1: 2^30 at the near plane.
 #[inline(always)]
 pub(super) fn fixed_depth(bits: i32) -> i32 {
-    (mantissa(bits) << 7 >> ((127 - (bits >> 23)) & 63)) as i32
+    Scalar.fixed_depth(bits)
 }
 
 #[inline(always)]

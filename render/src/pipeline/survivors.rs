@@ -1,12 +1,14 @@
-//! Culling projected triangles one by one, and binning those that are left as a run.
+//! Culling a cluster's projected triangles across lanes, and binning those that are left as a run.
 
 use heapless::Vec;
 
 use super::bins::{Bins, Entry, Full};
-use super::run::{Class, Run, Triangle, Vertices, fixed_depth};
+use super::canvas::WHOLE_TILE;
+use super::run::{Class, Run, Vertices, fixed_depth, stride};
 use super::view::{Screen, View};
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
-use crate::mesh::CLUSTER_SIZE;
+use crate::lanes::{Int, Lanes};
+use crate::mesh::{CLUSTER_SIZE, Primitives, corners};
 use crate::rect::Area;
 use crate::{Alpha, MAX_PICTURE_SIZE};
 
@@ -15,37 +17,26 @@ const MOST_TILES_ACROSS: usize = MAX_PICTURE_SIZE as usize / TILE;
 /// A triangle whose box is wider or higher than this gets entries of its own, so that it is sorted and hidden alone.
 const LARGE: i32 = 40;
 
-/// The pixels whose samples a triangle's box can hold, if samples are up to `spread` subpixels from their centres.
+/// The least and the greatest.
 #[inline(always)]
-pub(super) fn pixel_box(xs: [i32; 3], ys: [i32; 3], spread: i32) -> Area {
-    let ((left, right), (top, bottom)) = (range(xs), range(ys));
-    let first = |least: i32| least.wrapping_add(255 - spread) >> SUBPIXEL_BITS;
-    let last = |greatest: i32| greatest.wrapping_add(spread) >> SUBPIXEL_BITS;
-    Area { left: first(left), top: first(top), right: last(right), bottom: last(bottom) }
+pub(super) fn coordinate_range<L: Lanes>([a, b, c]: [Int<L>; 3]) -> [Int<L>; 2] {
+    [a.min(b).min(c), a.max(b).max(c)]
 }
 
+/// The first and last pixels whose samples can lie in a range, if samples are up to `spread` subpixels from centres.
 #[inline(always)]
-pub(super) fn range<T: Ord + Copy>([a, b, c]: [T; 3]) -> (T, T) {
-    (a.min(b).min(c), a.max(b).max(c))
+pub(super) fn pixel_range<L: Lanes>([least, greatest]: [Int<L>; 2], spread: i32) -> [Int<L>; 2] {
+    [(least + (255 - spread)) >> SUBPIXEL_BITS, (greatest + spread) >> SUBPIXEL_BITS]
 }
 
-/// Twice a triangle's area in square subpixels; positive if it goes clockwise on the screen.
-#[inline(always)]
-pub(super) fn doubled_area([x0, x1, x2]: [i32; 3], [y0, y1, y2]: [i32; 3]) -> i64 {
-    let side = |from: i32, to: i32| i64::from(to.wrapping_sub(from));
-    (side(x0, x1) * side(y0, y2)).wrapping_sub(side(x0, x2) * side(y0, y1))
-}
-
-/// The triangles of the run that is being gathered.
+/// The triangles of the run that is being gathered. Each mask has a bit for every triangle.
 pub(super) struct Survivors {
-    triangles: Vec<Triangle, CLUSTER_SIZE>,
-    /// A bit for each side that some triangle shows.
-    pub sides: u8,
-    /// Large triangles: each one's number, pixels and nearest depth.
+    kept: u64,
+    clockwise: u64,
+    /// Large triangles: each one's place, pixels and nearest depth.
     large: Vec<(u8, Area, i32), CLUSTER_SIZE>,
-    /// For each column and each row of tiles, a bit for every other triangle that touches it.
-    columns: [u64; MOST_TILES_ACROSS],
-    rows: [u64; MOST_TILES_ACROSS],
+    /// For each column and each row of tiles, the other triangles that touch it.
+    touching: [[u64; MOST_TILES_ACROSS]; 2],
     /// The pixels of those other triangles.
     extent: Area,
     pub binned: u64,
@@ -53,64 +44,90 @@ pub(super) struct Survivors {
 
 impl Survivors {
     pub fn new() -> Self {
-        Self {
-            triangles: Vec::new(),
-            sides: 0,
-            large: Vec::new(),
-            columns: [0; _],
-            rows: [0; _],
-            extent: Area::EMPTY,
-            binned: 0,
-        }
+        Self { kept: 0, clockwise: 0, large: Vec::new(), touching: [[0; _]; 2], extent: Area::EMPTY, binned: 0 }
     }
 
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.triangles.is_empty()
+        self.kept == 0
     }
 
-    /// Keeps those of the triangles, each given by its corners and its number in the mesh, that may cover a sample.
+    /// Whether some triangle shows its front, and whether some shows its back.
     #[inline(always)]
-    pub fn gather(&mut self, view: &View<'_>, screen: &Screen, triangles: impl Iterator<Item = ([u8; 3], u32)>) {
-        let (scissor, spread, is_mirrored) = (view.scissor, view.sample_spread, view.is_mirrored);
-        let keeps_clockwise = view.sides[usize::from(!is_mirrored)];
-        let keeps_anticlockwise = view.sides[usize::from(is_mirrored)];
-        let (mut extent, mut sides) = (self.extent, self.sides);
-        for ([a, b, c], number) in triangles {
-            let ([x0, y0, depth0], [x1, y1, depth1], [x2, y2, depth2]) =
-                (screen.vertex(a), screen.vertex(b), screen.vertex(c));
-            let area = doubled_area([x0, x1, x2], [y0, y1, y2]);
-            if !((area > 0) & keeps_clockwise | (area < 0) & keeps_anticlockwise) {
-                continue;
-            }
-            let pixels = pixel_box([x0, x1, x2], [y0, y1, y2], spread).intersect(scissor);
-            if pixels.is_empty() {
-                continue;
-            }
-            let (index, side) = (self.triangles.len(), u8::from((area > 0) != is_mirrored));
-            let corners = if area > 0 { [a, b, c] } else { [a, c, b] };
-            let is_kept =
-                self.triangles.push(Triangle { corners, side, order: view.planned.first_order + number }).is_ok();
-            debug_assert!(is_kept, "a run has at most 64 triangles");
-            sides |= 1 << side;
+    pub fn sides(&self, view: &View<'_>) -> [bool; 2] {
+        let backs = if view.is_mirrored { !self.clockwise } else { self.clockwise };
+        [self.kept & !backs != 0, self.kept & backs != 0]
+    }
 
-            let (tiles, bit) = (pixels.cells(TILE_BITS), 1 << (index % 64));
-            let place = |tile: i32| tile as usize % MOST_TILES_ACROSS;
-            if (pixels.width() > LARGE) | (pixels.height() > LARGE) {
-                if !view.draw.state.is_ordered() {
-                    self.large.extend([(index as u8, pixels, depth0.max(depth1).max(depth2))]);
-                    continue;
-                }
-                (tiles.left..tiles.right).for_each(|column| self.columns[place(column)] |= bit);
-                (tiles.top..tiles.bottom).for_each(|row| self.rows[place(row)] |= bit);
+    /// Keeps those of the `wanted` triangles that may cover a sample. `screen` has `vertices` in use.
+    #[inline(always)]
+    pub fn gather<L: Lanes>(
+        &mut self,
+        lanes: L,
+        view: &View<'_>,
+        screen: &Screen,
+        vertices: usize,
+        words: &[u32; CLUSTER_SIZE],
+        wanted: u64,
+    ) {
+        let (scissor, spread, is_ordered) = (view.scissor, view.sample_spread, view.draw.state.is_ordered());
+        let all_or_none = |side: bool| lanes.mask_of_bits(u64::from(view.sides[usize::from(side)]).wrapping_neg());
+        let (keeps_clockwise, keeps_anticlockwise) = (all_or_none(!view.is_mirrored), all_or_none(view.is_mirrored));
+        let used = if L::COUNT == 1 { 256 } else { stride(vertices) };
+        let (xs, ys, last) = (&screen.0[0][..used], &screen.0[1][..used], Int::splat(lanes, vertices as i32 - 1));
+        let (mut kept, mut clockwise, mut extent) = (0, 0, self.extent);
+        for first in (0..CLUSTER_SIZE).step_by(L::COUNT) {
+            if wanted >> first == 0 {
+                break;
             }
-            self.columns[place(tiles.left)] |= bit;
-            self.columns[place(tiles.right)] |= bit;
-            self.rows[place(tiles.top)] |= bit;
-            self.rows[place(tiles.bottom)] |= bit;
-            extent = extent.union(pixels);
+            let word = Int::load(lanes, &words[first..]);
+            let places = [word & 255, (word >> 8) & 255, (word >> 16) & 255];
+            let ([x0, x1, x2], [y0, y1, y2]) = (Int::look_up(xs, places), Int::look_up(ys, places));
+            let [is_clockwise, is_anticlockwise] =
+                lanes.compare_products([(x1 - x0).raw, (y2 - y0).raw], [(x2 - x0).raw, (y1 - y0).raw]);
+            let faces = lanes.mask_of_bits(wanted >> first)
+                & (is_clockwise & keeps_clockwise | is_anticlockwise & keeps_anticlockwise);
+            if lanes.mask_to_bits(faces) == 0 {
+                continue;
+            }
+            let ([left, right], [top, bottom]) = (
+                pixel_range(coordinate_range([x0, x1, x2]), spread),
+                pixel_range(coordinate_range([y0, y1, y2]), spread),
+            );
+            let (left, right) = (left.max(word.constant(scissor.left)), right.min(word.constant(scissor.right)));
+            let (top, bottom) = (top.max(word.constant(scissor.top)), bottom.min(word.constant(scissor.bottom)));
+            let is_damaged = (last - places[0]) | (last - places[1]) | (last - places[2]);
+            let shows = faces & ((right - left) | (bottom - top) | is_damaged).not_negative();
+            if L::COUNT == 1 && lanes.mask_to_bits(shows) == 0 {
+                continue;
+            }
+            kept |= lanes.mask_to_bits(shows) << first;
+            clockwise |= lanes.mask_to_bits(is_clockwise) << first;
+
+            let is_small = ((left + LARGE - right) | (top + LARGE - bottom)).not_negative()
+                | lanes.mask_of_bits(u64::from(is_ordered).wrapping_neg());
+            let mut large = lanes.mask_to_bits(shows & !is_small);
+            while large != 0 {
+                let lane = large.trailing_zeros() as usize;
+                let pixels = Area {
+                    left: left.lane(lane),
+                    top: top.lane(lane),
+                    right: right.lane(lane),
+                    bottom: bottom.lane(lane),
+                };
+                let [a, b, c] = corners(words[(first + lane) % CLUSTER_SIZE]);
+                let nearest = screen.vertex(a)[2].max(screen.vertex(b)[2]).max(screen.vertex(c)[2]);
+                let _ = self.large.push(((first + lane) as u8, pixels, nearest));
+                large &= large - 1;
+            }
+            let small = shows & is_small;
+            if lanes.mask_to_bits(small) != 0 {
+                let [left, right] = mark(&mut self.touching[0], first, small, [left, right]);
+                let [top, bottom] = mark(&mut self.touching[1], first, small, [top, bottom]);
+                extent = extent.union(Area { left, top, right, bottom });
+            }
         }
-        (self.extent, self.sides) = (extent, sides);
+        (self.kept, self.clockwise, self.extent) = (self.kept | kept, self.clockwise | (clockwise & kept), extent);
     }
 
     /// Bins what was gathered, and starts again. No vertex has a greater depth than the bits `nearest`.
@@ -119,37 +136,78 @@ impl Survivors {
         &mut self,
         bins: &mut Bins<'_, 'p>,
         view: &View<'p>,
-        vertices: Vertices<'p>,
+        (vertices, primitives): (Vertices<'p>, Primitives<'p>),
         nearest: i32,
         sequence: u32,
     ) -> Result<(), Full> {
-        let triangles = bins.plain(self.triangles.len())?;
-        triangles.copy_from_slice(&self.triangles);
         let state = &view.draw.state;
         let class = match (state.is_ordered(), view.needs.discards || matches!(state.alpha, Alpha::Mask(_))) {
             (true, _) => Class::Ordered,
             (false, true) => Class::Discarding,
             (false, false) => Class::Deferred,
         };
-        let (draw, scissor, group, is_perspective) =
-            (view.draw, view.scissor, view.planned.group, view.projection.is_perspective);
-        let run: &Run<'_> =
-            bins.place(Run { draw, vertices, triangles, scissor, sequence, group, class, is_perspective })?;
+        let run: &Run<'_> = bins.place(Run {
+            draw: view.draw,
+            vertices,
+            primitives,
+            clockwise: self.clockwise,
+            scissor: view.scissor,
+            sequence,
+            group: view.planned.group,
+            class,
+            is_mirrored: view.is_mirrored,
+            is_perspective: view.projection.is_perspective,
+        })?;
 
         for &(index, pixels, nearest) in &self.large {
             bin_in_tiles(bins, run, pixels, nearest, |_, _| 1 << index)?;
         }
         if !self.extent.is_empty() {
-            bin_in_tiles(bins, run, self.extent, nearest, |column, row| self.columns[column] & self.rows[row])?;
-            let tiles = self.extent.cells(TILE_BITS);
-            self.columns[tiles.left as usize..=tiles.right as usize].fill(0);
-            self.rows[tiles.top as usize..=tiles.bottom as usize].fill(0);
+            let ([columns, rows], tiles) = (&mut self.touching, self.extent.cells(TILE_BITS));
+            bin_in_tiles(bins, run, self.extent, nearest, |column, row| columns[column] & rows[row])?;
+            clear(&mut columns[tiles.left as usize..=tiles.right as usize]);
+            clear(&mut rows[tiles.top as usize..=tiles.bottom as usize]);
         }
-        self.binned += self.triangles.len() as u64;
-        self.triangles.clear();
+        self.binned += u64::from(self.kept.count_ones());
         self.large.clear();
-        (self.extent, self.sides) = (Area::EMPTY, 0);
+        (self.kept, self.clockwise, self.extent) = (0, 0, Area::EMPTY);
         Ok(())
+    }
+}
+
+/// Spares a call to `memset` in the usual case.
+#[inline(always)]
+fn clear(masks: &mut [u64]) {
+    match masks {
+        [only] => *only = 0,
+        [first, second] => (*first, *second) = (0, 0),
+        _ => masks.fill(0),
+    }
+}
+
+/// Sets the bits of the lanes in `mask`, from bit `first`, for each column (or row) of tiles that their pixels touch.
+/// Returns the first and last pixel of them all.
+#[inline(always)]
+fn mark<L: Lanes>(
+    touching: &mut [u64; MOST_TILES_ACROSS],
+    first: usize,
+    mask: L::Mask,
+    [from, to]: [Int<L>; 2],
+) -> [i32; 2] {
+    let lanes = from.lanes;
+    let (least, greatest) = (
+        lanes.least(from.or_else(mask, from.constant(i32::MAX)).raw),
+        lanes.greatest(to.or_else(mask, to.constant(0)).raw),
+    );
+    let mut tile = least >> TILE_BITS;
+    loop {
+        let is_within = (((to >> TILE_BITS) - tile) | (from.constant(tile) - (from >> TILE_BITS))).not_negative();
+        touching[tile as usize % MOST_TILES_ACROSS] |=
+            if L::COUNT == 1 { 1 } else { lanes.mask_to_bits(mask & is_within) } << first;
+        tile += 1;
+        if tile > greatest >> TILE_BITS {
+            return [least, greatest];
+        }
     }
 }
 
@@ -166,9 +224,17 @@ fn bin_in_tiles<'p>(
         for column in tiles.left..tiles.right + 1 {
             let mask = mask_at(column as usize, row as usize);
             if mask != 0 {
-                let inside =
-                    pixels.relative_to([column << TILE_BITS, row << TILE_BITS]).intersect(super::canvas::WHOLE_TILE);
-                bins.push(column, row, Entry { run, mask, nearest, extent: inside.to_bytes() })?;
+                let inside = pixels.relative_to([column << TILE_BITS, row << TILE_BITS]).intersect(WHOLE_TILE);
+                bins.push(
+                    column,
+                    row,
+                    Entry {
+                        run,
+                        mask,
+                        nearest,
+                        extent: [inside.left as u8, inside.top as u8, inside.right as u8, inside.bottom as u8],
+                    },
+                )?;
             }
         }
     }

@@ -6,9 +6,10 @@
 
 use super::bins::{Bin, Entry, Pool, Sorted, entries};
 use super::canvas::{Canvas, Content, WHOLE_TILE, fill};
-use super::raster::{Outline, Piece, Stamp, most_stamps, relative};
-use super::run::{Class, Run};
+use super::raster::{Outline, Stamp, most_stamps};
+use super::run::{Class, Run, corners};
 use super::shade::FragmentJob;
+use super::small::SmallTriangles;
 use super::windows::Window;
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
 use crate::lanes::{Int, Kernel, Lanes};
@@ -36,7 +37,8 @@ pub(super) struct Binned<'a, 'p> {
 
 /// One worker's lists.
 pub(super) struct Lists<'m> {
-    pub pieces: &'m mut [Piece],
+    /// Only for vector lanes, and only where memory is plentiful.
+    pub small: Option<&'m mut SmallTriangles>,
     pub stamps: &'m mut [Stamp],
     /// A bit for each pixel that has its colour, or is about to.
     pub settled: &'m mut [u64],
@@ -88,12 +90,13 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
             return;
         }
         let corner = [self.area.left & -(TILE as i32), self.area.top & -(TILE as i32)];
+
         for (canvas, [right, down]) in self.canvases.iter_mut().zip(pass.samples.offsets()) {
             if pass.is_first {
                 canvas.clear_depth();
             }
             let origin = [(corner[0] << SUBPIXEL_BITS) + right, (corner[1] << SUBPIXEL_BITS) + down];
-            let Lists { pieces, stamps, settled } = self.lists;
+            let Lists { small, stamps, settled } = self.lists;
             let settled = &mut settled[..most_stamps([L::WIDTH, L::HEIGHT])];
             settled.fill(0);
             let mut tile = Tile {
@@ -103,14 +106,14 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
                 canvas,
                 corner,
                 origin,
-                pieces,
                 stamps,
                 settled,
-                piece_count: 0,
+
                 stamp_count: 0,
                 lacks_background: pass.is_first,
                 is_unsettled: pass.is_first,
                 hidden_below: [0; _],
+                small: small.as_deref_mut(),
             };
             tile.draw();
         }
@@ -132,39 +135,37 @@ struct Tile<'t, 'a, 'p, L> {
     /// Its top left pixel, and its first sample in subpixels.
     corner: [i32; 2],
     origin: [i32; 2],
-    pieces: &'t mut [Piece],
+
     stamps: &'t mut [Stamp],
     settled: &'t mut [u64],
-    piece_count: usize,
+
     stamp_count: usize,
     lacks_background: bool,
     /// Whether [`Tile::settle`] has anything to do.
     is_unsettled: bool,
     /// For each cell of 8 by 8 pixels, a depth that all of it is known to be at or nearer than.
     hidden_below: [i32; 64],
+    small: Option<&'t mut SmallTriangles>,
 }
 
 impl<L: Lanes> Tile<'_, '_, '_, L> {
     #[inline(always)]
     fn draw(&mut self) {
-        let (mut next, mut mask, mut group) = (0, None, 0);
+        let (mut next, mut unfinished, mut group) = (0, 0, 0);
         // `settle` is large, so it has only this one call.
         loop {
-            while let Some(&(_, entry)) = self.sorted.get(next) {
+            while let Some(&(_, entry)) = self.sorted.get(next).filter(|_| self.has_room(self.stamps.len() / 3)) {
                 let run = entry.run;
                 if self.is_unsettled && (run.class == Class::Ordered || (run.group != group && next > 0)) {
                     break;
                 }
                 group = run.group;
-                let left = match mask.take() {
-                    None if run.draw.state.depth_test && self.hides(entry) => 0,
-                    mask => self.draw_entry(run, next, mask.unwrap_or(entry.mask)),
-                };
-                if left != 0 {
-                    mask = Some(left);
-                    break;
+                self.look_ahead(next);
+                if unfinished != 0 || !(run.draw.state.depth_test && self.hides(entry)) {
+                    unfinished =
+                        self.draw_entry(run, next as u32, if unfinished != 0 { unfinished } else { entry.mask });
                 }
-                next += 1;
+                next += usize::from(unfinished == 0);
             }
             if self.is_unsettled {
                 self.settle();
@@ -193,36 +194,48 @@ impl<L: Lanes> Tile<'_, '_, '_, L> {
         true
     }
 
-    /// Draws the triangles in `mask`, and returns those for which the lists had no room.
+    /// Whether the list can take so many stamps, and then those of any one triangle.
     #[inline(always)]
-    fn draw_entry(&mut self, run: &Run<'_>, entry: usize, mut mask: u64) -> u64 {
+    fn has_room(&self, stamps: usize) -> bool {
+        self.stamp_count + stamps + most_stamps([L::WIDTH, L::HEIGHT]) <= self.stamps.len()
+    }
+
+    /// Draws some of the triangles in `mask`, and returns the rest.
+    #[inline(always)]
+    fn draw_entry(&mut self, run: &Run<'_>, entry: u32, mut mask: u64) -> u64 {
         let (scissor, state) = (run.scissor.relative_to(self.corner).intersect(WHOLE_TILE), &run.draw.state);
-        let last_start = self.stamps.len() - most_stamps([L::WIDTH, L::HEIGHT]);
+        let (is_deferred, first_stamp) = (run.class == Class::Deferred, self.stamp_count);
         self.is_unsettled |= run.class != Class::Ordered;
-        while mask != 0 && self.stamp_count <= last_start && self.piece_count < self.pieces.len() {
-            let triangle = run.triangles[mask.trailing_zeros() as usize];
+        let is_worth_lanes = const { L::COUNT > 1 } && is_deferred && mask.count_ones() > 2;
+        if is_worth_lanes
+            && self.has_room(SmallTriangles::most_stamps::<L>())
+            && let Some(small) = &mut self.small
+        {
+            let taken = small.set_up(self.lanes, run, mask, self.origin, scissor);
+            self.stamp_count += small.draw(self.lanes, taken, entry, self.canvas, &mut self.stamps[self.stamp_count..]);
+            mask &= !taken;
+        }
+        let (arrays, scissor) = (run.vertices.arrays(), Some(scissor).filter(|scissor| *scissor != WHOLE_TILE));
+        while mask != 0 && self.has_room(0) {
+            let place = mask.trailing_zeros() as usize;
+            let (triangle, label) = (run.triangle(place), Stamp { mask: 0, x: 0, y: 0, triangle: place as u16, entry });
             mask &= mask - 1;
-            let Some(corners) = run.vertices.corners(triangle) else { continue };
-            let Some(outline) = Outline::new(relative(corners, self.origin), scissor) else { continue };
-            let (first, stamps) = (self.stamp_count, &mut self.stamps[self.stamp_count..]);
-            let count = match run.class {
-                Class::Deferred => outline.draw::<L, true>(self.lanes, triangle.order, true, self.canvas, stamps),
-                _ => outline.draw::<L, false>(self.lanes, triangle.order, state.depth_test, self.canvas, stamps),
+            let Some(outline) = Outline::new(corners(arrays, triangle, self.origin), triangle.order, scissor) else {
+                continue;
             };
-            let (basis, extent, stamps) =
-                (outline.basis, outline.extent.to_bytes(), [first as u32, (first + count) as u32]);
-            self.pieces[self.piece_count] = Piece { basis, triangle, extent, entry: entry as u32, stamps };
-            if run.class == Class::Deferred {
-                (self.piece_count, self.stamp_count) = (self.piece_count + usize::from(count != 0), first + count);
-            } else if count != 0 {
-                self.shade(run, self.piece_count..self.piece_count + 1);
-                if run.class == Class::Discarding {
-                    for stamp in &self.stamps[first..first + count] {
-                        let (word, shift) = stamp.place::<L>();
-                        self.settled[word] |= stamp.mask << shift;
-                    }
-                }
+            let stamps = &mut self.stamps[self.stamp_count..];
+            self.stamp_count += match is_deferred {
+                true => outline.draw::<L, true>(self.lanes, label, true, self.canvas, stamps),
+                false => outline.draw::<L, false>(self.lanes, label, state.depth_test, self.canvas, stamps),
+            };
+            // What writes depth as it is shaded has to be finished before the next triangle is tested.
+            if !is_deferred && state.writes_depth() && self.stamp_count > first_stamp {
+                break;
             }
+        }
+        if !is_deferred && self.stamp_count > first_stamp {
+            self.shade(run, first_stamp..self.stamp_count);
+            self.stamp_count = first_stamp;
         }
         if !state.depth_test && state.writes_depth() {
             self.hidden_below = [0; _];
@@ -230,27 +243,40 @@ impl<L: Lanes> Tile<'_, '_, '_, L> {
         mask
     }
 
+    /// Starts to fetch what the next entries will need: they lie all over the pool.
     #[inline(always)]
-    fn shade(&mut self, run: &Run<'_>, pieces: core::ops::Range<usize>) {
-        let mut job = FragmentJob {
-            run,
-            pieces: &self.pieces[pieces],
-            stamps: self.stamps,
-            canvas: self.canvas,
-            origin: self.origin,
-        };
+    fn look_ahead(&self, next: usize) {
+        if let Some([_, (_, soon), (_, later)]) = self.sorted.get(next..next + 3).filter(|_| L::COUNT > 1) {
+            let (vertices, primitives) = (&soon.run.vertices, &soon.run.primitives);
+            self.lanes
+                .prefetch_line(core::ptr::from_ref(later.run).cast::<u8>().wrapping_add(size_of::<Run<'_>>() - 1));
+            for line in 0..4 {
+                self.lanes.prefetch_line(&primitives.words[16 * line]);
+                self.lanes.prefetch_line(&primitives.numbers[16 * line]);
+            }
+            // A cluster's attributes usually lie just before its places on the screen.
+            for line in -3..10 {
+                self.lanes.prefetch_line(vertices.screen.as_ptr().wrapping_offset(16 * line));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn shade(&mut self, run: &Run<'_>, stamps: core::ops::Range<usize>) {
+        let (stamps, settled, origin) = (&self.stamps[stamps], &mut *self.settled, self.origin);
+        let mut job = FragmentJob { run, stamps, canvas: self.canvas, settled, origin };
         run.draw.material.run(self.pass.backend, Job(Work::Fragments(&mut job)));
     }
 
-    /// Shades what is still visible of the deferred pieces, and puts the background everywhere else.
+    /// Shades what is still visible of the deferred stamps, and puts the background everywhere else.
     #[inline(always)]
     fn settle(&mut self) {
         if self.pass.content == Content::Color {
             let mut first = self.keep_visible();
-            while first < self.piece_count {
-                let entry = self.pieces[first].entry;
+            while first < self.stamp_count {
+                let entry = self.stamps[first].entry;
                 let count =
-                    self.pieces[first..self.piece_count].iter().take_while(|piece| piece.entry == entry).count();
+                    self.stamps[first..self.stamp_count].iter().take_while(|stamp| stamp.entry == entry).count();
                 self.shade(self.sorted[entry as usize].1.run, first..first + count);
                 first += count;
             }
@@ -259,27 +285,22 @@ impl<L: Lanes> Tile<'_, '_, '_, L> {
             }
         }
         self.settled.fill(0);
-        (self.piece_count, self.stamp_count, self.lacks_background, self.is_unsettled) = (0, 0, false, false);
+        (self.stamp_count, self.lacks_background, self.is_unsettled) = (0, false, false);
     }
 
-    /// Strips hidden pixels from the stamps and moves the pieces that still have some to the end of the list.
-    /// Returns where those start.
+    /// Strips hidden pixels from the stamps and moves those that still have some to the end of the list.
+    /// Returns where they start.
     #[inline(always)]
     fn keep_visible(&mut self) -> usize {
-        let mut first = self.piece_count;
-        for index in (0..self.piece_count).rev() {
-            let mut piece = self.pieces[index];
-            let (stamps, mut count) = (&mut self.stamps[piece.stamps[0] as usize..piece.stamps[1] as usize], 0);
-            for index in 0..stamps.len() {
-                let (stamp, (word, shift)) = (stamps[index], stamps[index].place::<L>());
-                let mask = stamp.mask & !(self.settled[word] >> shift);
-                self.settled[word] |= mask << shift;
-                stamps[count] = Stamp { mask, ..stamp };
-                count += usize::from(mask != 0);
-            }
-            piece.stamps[1] = piece.stamps[0] + count as u32;
-            self.pieces[first - 1] = piece;
-            first -= usize::from(count != 0);
+        let (stamps, settled) =
+            (&mut self.stamps[..self.stamp_count], &mut self.settled[..most_stamps([L::WIDTH, L::HEIGHT])]);
+        let mut first = stamps.len();
+        for index in (0..stamps.len()).rev() {
+            let (stamp, (word, shift)) = (stamps[index], stamps[index].place::<L>());
+            let mask = stamp.mask & !(settled[word] >> shift);
+            settled[word] |= stamp.mask << shift;
+            stamps[first - 1] = Stamp { mask, ..stamp };
+            first -= usize::from(mask != 0);
         }
         first
     }

@@ -71,6 +71,10 @@ pub trait Shader: Sync + Sized {
     /// Must be true for [`Fragment::discard`] to compile. Such a shader also runs for some pixels that end up hidden.
     const DISCARDS: bool = false;
 
+    /// A promise that the result is never more opaque than [`Fragment::texel`]. Masked and blended draws then skip
+    /// transparent texels without filtering them.
+    const FADES_WITH_TEXEL: bool = false;
+
     /// The texture that [`uv`](Self::uv) maps and [`Fragment::texel`] reads.
     fn texture(&self) -> Option<&Texture<'_>> {
         None

@@ -19,62 +19,116 @@ impl Lod {
     }
 }
 
-/// `words` holds at least `height + 1` rows of `width + 2` pairs.
+/// One of a texture's levels.
 #[derive(Clone, Copy)]
-struct Level<'a> {
-    words: &'a [u32],
+struct Level {
+    first_pair: i32,
     width: u32,
     height: u32,
 }
 
-impl Level<'_> {
-    #[inline(always)]
-    fn nearest<L: Lanes>(&self, [u, v]: [Int<L>; 2]) -> L::Rgba {
-        let pair = v.mul_high(self.height) * (self.width as i32 + 2) + u.mul_high(self.width);
-        // SAFETY: the row is below `height` and the column below `width`; this reads the second half of the next pair.
-        u.lanes.unpack(unsafe { u.lanes.gather(self.words, ((pair << 1) + 3).raw) })
-    }
+/// A place in a level: a pair with another after it, and the weights of what lies to its right and below.
+#[derive(Clone, Copy)]
+struct Tap<L: Lanes> {
+    pair: L::Int,
+    across: L::Int,
+    down: L::Int,
+}
 
+impl Level {
+    /// `centring` is 128 to find the four texel centres around a point, and 256 to find the texel that it is in.
     #[inline(always)]
-    fn bilinear<L: Lanes>(&self, [u, v]: [Int<L>; 2]) -> L::Rgba {
-        // Half a texel back to texel centres, and one on for the border.
-        let (x, y) = (u.mul_high(self.width << 8) + 128, v.mul_high(self.height << 8) + 128);
-        let pair = (y >> 8) * (self.width as i32 + 2) + (x >> 8);
-        // SAFETY: the row is at most `height` and the column at most `width`, which has a pair after it.
-        unsafe { u.lanes.bilinear(self.words, pair.raw, (x & 255).raw, (y & 255).raw) }
+    fn tap<L: Lanes>(&self, [u, v]: [Int<L>; 2], centring: i32) -> Tap<L> {
+        let (x, y) = (u.mul_high(self.width << 8) + centring, v.mul_high(self.height << 8) + centring);
+        // The row is at most `height`, and the column at most `width`.
+        let pair = (y >> 8) * (self.width as i32 + 2) + (x >> 8) + self.first_pair;
+        Tap { pair: pair.raw, across: (x & 255).raw, down: (y & 255).raw }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Method {
-    Nearest,
-    Bilinear,
-    NearestOfTwoLevels,
-    Trilinear,
+pub(crate) struct Method {
+    pub is_linear: bool,
+    pub has_two_levels: bool,
 }
 
 /// How to read a texture at one level of detail.
 #[derive(Clone, Copy)]
 pub(crate) struct Filtering<'a> {
     pub method: Method,
-    fine: Level<'a>,
-    coarse: Level<'a>,
+    /// Holds both levels.
+    words: &'a [u32],
+    fine: Level,
+    coarse: Level,
     coarse_weight: i32,
 }
 
-impl Filtering<'_> {
+/// Texels that are about to be read. Finding them well before reading them hides the wait for memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Taps<'a, L: Lanes> {
+    fine: Tap<L>,
+    coarse: Tap<L>,
+    words: &'a [u32],
+    coarse_weight: i32,
+    method: Method,
+}
+
+impl<'a> Filtering<'a> {
     #[inline(always)]
-    pub fn sample<L: Lanes>(&self, method: Method, fractions: [Int<L>; 2]) -> Color<L> {
-        let lanes = fractions[0].lanes;
-        let weight = lanes.splat(self.coarse_weight);
-        let raw = if matches!(method, Method::Bilinear | Method::Trilinear) {
-            let fine = self.fine.bilinear(fractions);
-            if method == Method::Trilinear { lanes.lerp(fine, self.coarse.bilinear(fractions), weight) } else { fine }
-        } else {
-            let fine = self.fine.nearest(fractions);
-            if method == Method::Nearest { fine } else { lanes.lerp(fine, self.coarse.nearest(fractions), weight) }
-        };
-        Color { lanes, raw }
+    pub fn locate<L: Lanes>(&self, method: Method, fractions: [Int<L>; 2]) -> Taps<'a, L> {
+        let centring = if method.is_linear { 128 } else { 256 };
+        let fine = self.fine.tap(fractions, centring);
+        let coarse = if method.has_two_levels { self.coarse.tap(fractions, centring) } else { fine };
+        Taps { fine, coarse, words: self.words, coarse_weight: self.coarse_weight, method }
+    }
+}
+
+impl<L: Lanes> Taps<'_, L> {
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: L) {
+        lanes.prefetch(self.words, &self.fine.pair);
+        if self.method.has_two_levels {
+            lanes.prefetch(self.words, &self.coarse.pair);
+        }
+    }
+
+    /// With `wanted`, gives up early if no texel of those lanes has one of those bits.
+    #[inline(always)]
+    pub fn read(&self, lanes: L, wanted: Option<(L::Mask, u32)>) -> Option<Color<L>> {
+        let (words, fine, coarse, weight) = (self.words, &self.fine, &self.coarse, lanes.splat(self.coarse_weight));
+        if !self.method.is_linear {
+            let mut raw = self.nearest(lanes, fine);
+            if self.method.has_two_levels {
+                raw = lanes.lerp(raw, self.nearest(lanes, coarse), weight);
+            }
+            return Some(Color { lanes, raw });
+        }
+        // SAFETY: a tap's pair and the next are within its level, which is within `words`.
+        let first = unsafe { lanes.footprint(words, &fine.pair) };
+        if !self.method.has_two_levels {
+            if let Some((mask, bits)) = wanted
+                && lanes.mask_to_bits(mask & lanes.has_bits(first, bits)) == 0
+            {
+                return None;
+            }
+            return Some(Color { lanes, raw: lanes.bilinear(first, fine.across, fine.down) });
+        }
+        // SAFETY: likewise.
+        let second = unsafe { lanes.footprint(words, &coarse.pair) };
+        if let Some((mask, bits)) = wanted
+            && lanes.mask_to_bits(mask & (lanes.has_bits(first, bits) | lanes.has_bits(second, bits))) == 0
+        {
+            return None;
+        }
+        let (fine, coarse) =
+            (lanes.bilinear(first, fine.across, fine.down), lanes.bilinear(second, coarse.across, coarse.down));
+        Some(Color { lanes, raw: lanes.lerp(fine, coarse, weight) })
+    }
+
+    #[inline(always)]
+    fn nearest(&self, lanes: L, tap: &Tap<L>) -> L::Rgba {
+        // SAFETY: a tap's pair is within its level, which is within `words`.
+        lanes.unpack(unsafe { lanes.gather(self.words, lanes.shl(tap.pair, 1)) })
     }
 }
 
@@ -99,7 +153,8 @@ impl<'a> Texture<'a> {
     #[inline(always)]
     pub fn sample<L: Lanes>(&self, u: Fixed<L>, v: Fixed<L>, lod: Lod) -> Color<L> {
         let (sampler, filtering) = (self.sampler(), self.filtering(lod));
-        filtering.sample(filtering.method, [sampler.wrap_u.fraction(u.0, 16), sampler.wrap_v.fraction(v.0, 16)])
+        let fractions = [sampler.wrap_u.fraction(u.0, 16), sampler.wrap_v.fraction(v.0, 16)];
+        filtering.locate(filtering.method, fractions).read(u.0.lanes, None).expect("nothing was to be skipped")
     }
 
     /// Whether the level of detail makes any difference.
@@ -116,25 +171,16 @@ impl<'a> Texture<'a> {
         let lod = lod.clamp(0, last as i32 * 256);
         let lod = if sampler.mip == Some(Filter::Nearest) { (lod + 127) & !255 } else { lod };
         let (level, coarse_weight) = (lod as u32 >> 8, lod & 255);
-        let method = match (filter, coarse_weight) {
-            (Filter::Nearest, 0) => Method::Nearest,
-            (Filter::Linear, 0) => Method::Bilinear,
-            (Filter::Nearest, _) => Method::NearestOfTwoLevels,
-            (Filter::Linear, _) => Method::Trilinear,
-        };
-        Filtering {
-            method,
-            fine: self.level(level),
-            coarse: self.level(level + u32::from(coarse_weight != 0)),
-            coarse_weight,
-        }
+        let method = Method { is_linear: filter == Filter::Linear, has_two_levels: coarse_weight != 0 };
+        let (fine, coarse) = (self.level(level), self.level(level + u32::from(method.has_two_levels)));
+        Filtering { method, words: self.words, fine, coarse, coarse_weight }
     }
 
     /// `level` is one that the texture has.
     #[inline(always)]
-    fn level(&self, level: u32) -> Level<'a> {
+    fn level(&self, level: u32) -> Level {
         let [width, height] = self.shape.size(level);
-        Level { words: &self.words[self.words[FIRST_OFFSET + level as usize] as usize..], width, height }
+        Level { first_pair: (self.words[FIRST_OFFSET + level as usize] / 2) as i32, width, height }
     }
 }
 

@@ -9,8 +9,8 @@ mod filter;
 mod prepare;
 
 pub use depth::DepthTexture;
-pub(crate) use filter::Filtering;
 pub use filter::Lod;
+pub(crate) use filter::{Filtering, Method, Taps};
 pub use prepare::TextureSource;
 pub(crate) use prepare::average;
 
