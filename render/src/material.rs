@@ -2,9 +2,9 @@
 
 use crate::lanes::{Kernel, Lanes, Scalar};
 use crate::mesh::MAX_CLUSTER_VERTICES;
-use crate::pipeline::{FragmentJob, Shade};
+use crate::pipeline::{Paint, PaintJob, ShadeSmall, SmallJob};
 use crate::shader::{MAX_VARYINGS, Shader, Varyings, VertexInput};
-use crate::{Backend, Standard};
+use crate::{Backend, Standard, Texture};
 
 /// How a draw looks: a [`Standard`] material, or any [`Shader`].
 pub trait Material: Sync {
@@ -14,7 +14,7 @@ pub trait Material: Sync {
     }
 
     #[doc(hidden)]
-    fn needs(&self) -> Needs;
+    fn needs(&self) -> Needs<'_>;
 
     #[doc(hidden)]
     fn run(&self, backend: Backend, job: Job<'_, '_>);
@@ -22,18 +22,19 @@ pub trait Material: Sync {
 
 /// What the pipeline must provide for a shader.
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub struct Needs<'a> {
     pub(crate) varyings: usize,
-    pub(crate) is_textured: bool,
+    pub(crate) texture: Option<&'a Texture<'a>>,
+    pub(crate) fades_with_texel: bool,
     pub(crate) discards: bool,
     pub(crate) reach: f32,
 }
 
-impl Needs {
+impl Needs<'_> {
     /// Words that the vertex stage writes for each vertex: texture coordinates first, if any.
     #[inline(always)]
     pub(crate) fn attributes(&self) -> usize {
-        2 * usize::from(self.is_textured) + self.varyings
+        2 * usize::from(self.texture.is_some()) + self.varyings
     }
 }
 
@@ -43,22 +44,30 @@ pub(crate) enum Work<'j, 'a> {
     Positions(&'j VertexInput<'a>, &'j mut [[u32; MAX_CLUSTER_VERTICES]; 3]),
     /// The output holds one array for each attribute, each as long as the given stride.
     Vertices(&'j VertexInput<'a>, &'j mut [u32], usize),
-    Fragments(&'j mut FragmentJob<'a>),
+    Small(&'j mut SmallJob<'a>),
+    Paint(&'j mut PaintJob<'a>),
 }
 
 impl<S: Shader> Material for S {
-    fn needs(&self) -> Needs {
+    fn needs(&self) -> Needs<'_> {
         let varyings = <S::Varyings<Scalar> as Varyings<Scalar>>::COUNT;
         const { assert!(<S::Varyings<Scalar> as Varyings<Scalar>>::COUNT <= MAX_VARYINGS, "too many varyings") };
-        Needs { varyings, is_textured: self.texture().is_some(), discards: S::DISCARDS, reach: self.reach() }
+        Needs {
+            varyings,
+            texture: self.texture(),
+            fades_with_texel: S::FADES_WITH_TEXEL,
+            discards: S::DISCARDS,
+            reach: self.reach(),
+        }
     }
 
+    #[inline]
     fn run(&self, backend: Backend, Job(work): Job<'_, '_>) {
         match work {
             Work::Positions(input, out) => backend.run(Displace { shader: self, input, out }),
             Work::Vertices(input, out, stride) => backend.run(Vertices { shader: self, input, out, stride }),
-            Work::Fragments(job) if job.is_deferred() => backend.run(Shade::<S, true> { shader: self, job }),
-            Work::Fragments(job) => backend.run(Shade::<S, false> { shader: self, job }),
+            Work::Small(job) => backend.run(ShadeSmall(self, job)),
+            Work::Paint(job) => backend.run(Paint(self, job)),
         }
     }
 }

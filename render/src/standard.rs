@@ -1,5 +1,6 @@
 //! The built-in materials. Each is a [`Shader`] like any other; the cheapest that can draw a material is used.
 
+use bytemuck::TransparentWrapper;
 use glam::Vec3;
 
 use crate::material::{Job, Needs};
@@ -106,20 +107,40 @@ impl Standard<'_> {
         let [red, green, blue, _] = self.fog.map_or(WHITE, |fog| fog.color);
         color.scale(-fogginess + 1.0) + color.constant([red, green, blue, 0]).scale(fogginess)
     }
+}
 
-    #[inline(always)]
-    fn with_shader<R>(&self, action: impl FnOnce(&dyn Material) -> R) -> R {
-        let (is_phong, is_textured) = (self.shading == Shading::Phong, self.texture.is_some());
-        let is_tinted = self.vertex_colors || (is_textured && self.color != WHITE);
-        match (is_phong, self.fog.is_some(), is_tinted) {
-            (false, false, false) if is_textured => action(&Textured(self)),
-            (false, false, false) => action(&Plain(self)),
-            (false, false, true) => action(&Tinted(self)),
-            (false, true, _) => action(&Foggy(self)),
-            (true, false, false) => action(&Glossy(self)),
-            (true, ..) => action(&Everything(self)),
+/// Evaluates `$action` with `$shader` as the cheapest shader that can draw `$material`.
+macro_rules! with_shader {
+    ($material:ident, |$shader:ident| $action:expr) => {{
+        let (is_phong, is_textured) = ($material.shading == Shading::Phong, $material.texture.is_some());
+        let is_tinted = $material.vertex_colors || (is_textured && $material.color != WHITE);
+        match (is_phong, $material.fog.is_some(), is_tinted) {
+            (false, false, false) if is_textured => {
+                let $shader = Textured::wrap_ref($material);
+                $action
+            }
+            (false, false, false) => {
+                let $shader = Plain::wrap_ref($material);
+                $action
+            }
+            (false, false, true) => {
+                let $shader = Tinted::wrap_ref($material);
+                $action
+            }
+            (false, true, _) => {
+                let $shader = Foggy::wrap_ref($material);
+                $action
+            }
+            (true, false, false) => {
+                let $shader = Glossy::wrap_ref($material);
+                $action
+            }
+            (true, ..) => {
+                let $shader = Everything::wrap_ref($material);
+                $action
+            }
         }
-    }
+    }};
 }
 
 impl Default for Standard<'_> {
@@ -133,12 +154,12 @@ impl Material for Standard<'_> {
         Some(self)
     }
 
-    fn needs(&self) -> Needs {
-        self.with_shader(|shader| shader.needs())
+    fn needs(&self) -> Needs<'_> {
+        with_shader!(self, |shader| shader.needs())
     }
 
     fn run(&self, backend: Backend, job: Job<'_, '_>) {
-        self.with_shader(|shader| shader.run(backend, job));
+        with_shader!(self, |shader| shader.run(backend, job));
     }
 }
 
@@ -161,10 +182,12 @@ fn phong<L: Lanes>(base: Color<L>, normal: Vector<Fixed<L>>) -> Color<L> {
 
 /// Declares a shader that wraps a [`Standard`], from its varyings, its texture and its two stages.
 macro_rules! shader {
-    ($(#[$doc:meta])* $name:ident: $varyings:ty, textured: $textured:literal,
+    ($(#[$doc:meta])* $name:ident: $varyings:ty,
      |$material:ident, $vertex:ident| $vertex_stage:expr, |$values:pat_param, $fragment:ident| $fragment_stage:expr) => {
         $(#[$doc])*
-        struct $name<'a>(&'a Standard<'a>);
+        #[derive(TransparentWrapper)]
+        #[repr(transparent)]
+        struct $name<'a>(Standard<'a>);
 
         impl Shader for $name<'_> {
             type Varyings<L: Lanes> = $varyings;
@@ -172,20 +195,20 @@ macro_rules! shader {
 
             #[inline(always)]
             fn texture(&self) -> Option<&Texture<'_>> {
-                if $textured { self.0.texture.as_ref() } else { None }
+                self.0.texture.as_ref()
             }
 
             #[inline(always)]
             fn vertex<L: Lanes>(&self, $vertex: &Vertex<'_, L>) -> $varyings {
                 #[allow(unused_variables, reason = "not every stage needs the material")]
-                let $material = self.0;
+                let $material = &self.0;
                 $vertex_stage
             }
 
             #[inline(always)]
             fn fragment<L: Lanes>(&self, $values: $varyings, $fragment: &mut Fragment<L, Self>) -> Color<L> {
                 #[allow(unused_variables, reason = "not every stage needs the material")]
-                let $material = self.0;
+                let $material = &self.0;
                 $fragment_stage
             }
         }
@@ -194,42 +217,42 @@ macro_rules! shader {
 
 shader! {
     /// One colour.
-    Plain: Fixed<L>, textured: false,
+    Plain: Fixed<L>,
     |material, vertex| material.light(vertex),
     |light, fragment| fragment.color(material.color).scale(light)
 }
 
 shader! {
     /// A texture on white.
-    Textured: Fixed<L>, textured: true,
+    Textured: Fixed<L>,
     |material, vertex| material.light(vertex),
     |light, fragment| fragment.texel().scale(light)
 }
 
 shader! {
     /// Vertex colours, or a texture on a colour.
-    Tinted: [Fixed<L>; 4], textured: true,
+    Tinted: [Fixed<L>; 4],
     |material, vertex| material.lit_color(vertex),
     |color, fragment| fragment.texel().modulate(color)
 }
 
 shader! {
     /// Anything lit at its vertices, in fog.
-    Foggy: ([Fixed<L>; 4], Fixed<L>), textured: true,
+    Foggy: ([Fixed<L>; 4], Fixed<L>),
     |material, vertex| (material.lit_color(vertex), material.fogginess(vertex)),
     |(color, fog), fragment| material.in_fog(fragment.texel().modulate(color), fog)
 }
 
 shader! {
     /// One colour or one texture, lit at each pixel.
-    Glossy: Vector<Fixed<L>>, textured: true,
+    Glossy: Vector<Fixed<L>>,
     |material, vertex| Standard::normal(vertex),
     |normal, fragment| phong(if material.texture.is_some() { fragment.texel() } else { fragment.color(material.color) }, normal)
 }
 
 shader! {
     /// Anything lit at each pixel.
-    Everything: ([Fixed<L>; 4], Vector<Fixed<L>>, Fixed<L>), textured: true,
+    Everything: ([Fixed<L>; 4], Vector<Fixed<L>>, Fixed<L>),
     |material, vertex| (material.lit_color(vertex), Standard::normal(vertex), material.fogginess(vertex)),
     |(color, normal, fog), fragment| material.in_fog(phong(fragment.texel().modulate(color), normal), fog)
 }

@@ -3,7 +3,7 @@
 use core::fmt;
 use core::str::FromStr;
 
-use super::{Lanes, Scalar};
+use super::{Lanes, Ops, Scalar};
 
 /// A kind of [`Lanes`] that this processor can run. All kinds draw the same pixels.
 ///
@@ -29,7 +29,7 @@ enum Level {
 
 /// Code that is generic over lanes. `run` must be `#[inline(always)]`, as must all that it calls with them:
 /// only then is it compiled with the back end's instructions.
-pub(crate) trait Kernel {
+pub trait Kernel {
     type Output;
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
 }
@@ -74,13 +74,13 @@ impl Backend {
     #[inline(always)]
     pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self.0 {
-            Level::Scalar => kernel.run(Scalar),
+            Level::Scalar => Scalar.call(kernel),
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            Level::Avx2(token) => super::vector::run(token, kernel),
+            Level::Avx2(token) => super::vector::Vector(token).call(kernel),
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            Level::Avx512(token) => super::vector::run(token, kernel),
+            Level::Avx512(token) => super::vector::Vector(token).call(kernel),
             #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
-            Level::Neon(token) => super::vector::run(token, kernel),
+            Level::Neon(token) => super::vector::Vector(token).call(kernel),
         }
     }
 }

@@ -13,7 +13,7 @@ mod x86;
 
 use core::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
-pub(crate) use backend::Kernel;
+pub use backend::Kernel;
 pub use backend::{Backend, UnknownBackend};
 pub(crate) use int::{Int, counting};
 pub(crate) use scalar::Scalar;
@@ -48,6 +48,9 @@ pub trait Ops: Copy + Send + Sync + 'static {
     /// Two by two texels.
     type Footprint: Copy;
 
+    /// Runs a kernel as a function of its own, so that its loops have the registers to themselves.
+    fn call<K: Kernel>(self, kernel: K) -> K::Output;
+
     fn splat(self, value: i32) -> Self::Int;
     /// Reads the first `COUNT` words.
     fn load(self, words: &[u32]) -> Self::Int;
@@ -64,6 +67,7 @@ pub trait Ops: Copy + Send + Sync + 'static {
     fn max(self, a: Self::Int, b: Self::Int) -> Self::Int;
     /// Limits `a` to `0..=limit`; cheapest where it seldom has to.
     fn saturate(self, a: Self::Int, limit: i32) -> Self::Int;
+    fn saturate_all(self, a: [Self::Int; 4], limit: i32) -> [Self::Int; 4];
     fn least(self, a: Self::Int) -> i32;
     fn greatest(self, a: Self::Int) -> i32;
     /// The 64-bit product shifted right by `bits`, at most 32.

@@ -1,7 +1,7 @@
 //! One integer lane: the fastest back end under emulation, and the one that every processor has.
 #![allow(unsafe_code, reason = "a bounds check would end a translated block at every texel")]
 
-use super::Ops;
+use super::{Kernel, Ops};
 
 /// A colour is a `u64` of four 16-bit fields: blue, red, green, alpha from the bottom.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,18 @@ impl Ops for Scalar {
     type Mask = bool;
     type Rgba = u64;
     type Footprint = [u64; 2];
+
+    #[inline(never)]
+    fn call<K: Kernel>(self, kernel: K) -> K::Output {
+        // An emulator looks up the target of every jump from one page to another, which takes as long as fifty
+        // instructions. This starts the function on a page, and emits nothing.
+        #[cfg(any(target_arch = "riscv64", all(target_arch = "x86_64", target_os = "linux", target_env = "")))]
+        // SAFETY: it only raises the section's alignment, or adds one byte that does nothing.
+        unsafe {
+            core::arch::asm!(".p2align 12,,1", options(nomem, nostack, preserves_flags));
+        }
+        kernel.run(self)
+    }
 
     #[inline(always)]
     fn splat(self, value: i32) -> i32 {
@@ -92,6 +104,17 @@ impl Ops for Scalar {
         }
         core::hint::cold_path();
         limit & !(a >> 31)
+    }
+
+    #[inline(always)]
+    fn saturate_all(self, values: [i32; 4], limit: i32) -> [i32; 4] {
+        let [a, b, c, d] = values;
+        let outside = |value: i32| value | limit.wrapping_sub(value);
+        if (outside(a) | outside(b) | outside(c) | outside(d)) >= 0 {
+            return values;
+        }
+        core::hint::cold_path();
+        [a.clamp(0, limit), b.clamp(0, limit), c.clamp(0, limit), d.clamp(0, limit)]
     }
 
     #[inline(always)]

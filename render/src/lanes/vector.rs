@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::Ops;
+use super::{Kernel, Ops};
 
 /// The few operations that the library has no quick form of. The defaults define them.
 pub trait Extras: Simd {
@@ -115,6 +115,14 @@ impl<S: Extras> Ops for Vector<S> {
     type Rgba = [S::u16s; 2];
     type Footprint = [S::i32s; 4];
 
+    #[inline(never)]
+    fn call<K: Kernel>(self, kernel: K) -> K::Output {
+        self.0.vectorize(
+            #[inline(always)]
+            || kernel.run(self),
+        )
+    }
+
     #[inline(always)]
     fn splat(self, value: i32) -> S::i32s {
         S::i32s::splat(self.0, value)
@@ -178,6 +186,11 @@ impl<S: Extras> Ops for Vector<S> {
     #[inline(always)]
     fn saturate(self, a: S::i32s, limit: i32) -> S::i32s {
         a.max(0).min(limit)
+    }
+
+    #[inline(always)]
+    fn saturate_all(self, [a, b, c, d]: [S::i32s; 4], limit: i32) -> [S::i32s; 4] {
+        [self.saturate(a, limit), self.saturate(b, limit), self.saturate(c, limit), self.saturate(d, limit)]
     }
 
     #[inline(always)]
@@ -380,13 +393,4 @@ impl<S: Extras> Ops for Vector<S> {
     fn prefetch_line<T>(self, value: *const T) {
         self.0.prefetch(value.cast());
     }
-}
-
-/// Runs `kernel` compiled with the token's instructions.
-#[inline(always)]
-pub(super) fn run<S: Extras, K: super::Kernel>(token: S, kernel: K) -> K::Output {
-    token.vectorize(
-        #[inline(always)]
-        || kernel.run(Vector(token)),
-    )
 }

@@ -1,5 +1,6 @@
 //! Sharing a workspace out between canvases, the workers' lists and the pool.
 
+use super::batch::Batch;
 use super::bins::{Bin, Pool};
 use super::canvas::{Canvas, block_size};
 use super::plan::Planned;
@@ -33,7 +34,12 @@ fn stamps(backend: Backend, is_roomy: bool) -> usize {
 fn worker_bytes(backend: Backend, samples: Samples, is_roomy: bool) -> usize {
     let settled = most_stamps(block_size(backend)) * size_of::<u64>();
     let small = usize::from(is_roomy) * size_of::<SmallTriangles>();
-    samples.count() * size_of::<Canvas>() + stamps(backend, is_roomy) * size_of::<Stamp>() + settled + small + KIB / 2
+    samples.count() * size_of::<Canvas>()
+        + stamps(backend, is_roomy) * size_of::<Stamp>()
+        + size_of::<Batch>()
+        + settled
+        + small
+        + KIB / 2
 }
 
 impl Budget {

@@ -31,7 +31,7 @@ pub(super) enum Source {
 /// Writes new vertices to the pool, and their places to a [`Screen`].
 pub(super) struct Derived<'a, 'p> {
     original: Vertices<'p>,
-    needs: Needs,
+    needs: Needs<'p>,
     screen: &'a mut Screen,
     attributes: [&'p mut [u32]; 2],
     stride: usize,
@@ -55,7 +55,7 @@ impl<'a, 'p> Derived<'a, 'p> {
     pub fn new(
         bins: &mut Bins<'_, 'p>,
         original: Vertices<'p>,
-        needs: Needs,
+        needs: Needs<'p>,
         screen: &'a mut Screen,
         capacity: usize,
     ) -> Result<Self, Full> {
@@ -80,13 +80,13 @@ impl<'a, 'p> Derived<'a, 'p> {
     pub fn centre_uv_on(&mut self, source: Source) {
         const LIMIT: i32 = 1 << 26;
         let side = usize::from(self.original.attributes[0].is_empty());
-        if self.needs.is_textured {
+        if self.needs.texture.is_some() {
             self.uv_origin = [0, 1].map(|axis| (self.mix(side, axis, source) as i32).clamp(-LIMIT, LIMIT));
         }
     }
 
     fn is_uv(&self, attribute: usize) -> bool {
-        self.needs.is_textured && attribute < 2
+        self.needs.texture.is_some() && attribute < 2
     }
 
     fn word(&self, side: usize, attribute: usize, vertex: u8) -> u32 {

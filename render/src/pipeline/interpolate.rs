@@ -4,12 +4,15 @@
 //! there the error is at most one unit for each pixel from the plane's origin: 128 within a tile. In perspective, 1/w
 //! and each value over w are planes scaled to 30 bits for this triangle, and one division a pixel serves them all.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::run::{Run, Triangle, mantissa, stride};
 
 use crate::lanes::{Int, Lanes, Ops, Scalar};
 use crate::rect::Area;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Plane {
     pub origin: i32,
     pub dx: i32,
@@ -129,7 +132,8 @@ impl Perspective {
 }
 
 /// A value across a triangle.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Attribute {
     pub(super) plane: Plane,
     /// In perspective the value is `base + (plane * reciprocal >> shift)`.
@@ -138,20 +142,37 @@ pub struct Attribute {
 }
 
 /// The pixels that attributes are wanted at.
-pub struct Spot<L: Lanes> {
-    pub(super) offset: [Int<L>; 2],
-    /// Only in perspective.
-    pub(super) reciprocal: Option<Int<L>>,
+pub enum Spot<L: Lanes> {
+    /// For attributes that are the same everywhere.
+    Anywhere(L),
+    /// The distance from the planes' origin.
+    Affine([Int<L>; 2]),
+    /// That, and the reciprocal of 1/w.
+    Perspective([Int<L>; 2], Int<L>),
 }
 
 impl Attribute {
     #[inline(always)]
     pub(crate) fn at<L: Lanes>(&self, spot: &Spot<L>) -> Int<L> {
-        let value = self.plane.at(spot.offset);
-        match spot.reciprocal {
-            Some(reciprocal) => value.mul_shift(reciprocal, self.shift) + self.base,
-            None => value,
+        match *spot {
+            Spot::Anywhere(lanes) => Int::splat(lanes, self.base),
+            Spot::Affine(offset) => self.plane.at(offset),
+            Spot::Perspective(offset, reciprocal) => {
+                self.plane.at(offset).mul_shift(reciprocal, self.shift) + self.base
+            }
         }
+    }
+}
+
+/// Where a shader's varyings get their planes.
+pub trait AttributeSource {
+    fn varying(&self, index: usize) -> Attribute;
+}
+
+impl AttributeSource for [Attribute] {
+    #[inline(always)]
+    fn varying(&self, index: usize) -> Attribute {
+        self[index]
     }
 }
 
@@ -173,7 +194,6 @@ impl<'a> Interpolation<'a> {
         screen: [[i32; 3]; 3],
         basis: &'a Basis,
         extent: Area,
-        is_textured: bool,
     ) -> Self {
         Self {
             basis,
@@ -181,7 +201,7 @@ impl<'a> Interpolation<'a> {
             corners: triangle.corners,
             attributes: run.vertices.attributes[usize::from(triangle.side & 1)],
             stride: stride(run.vertices.count),
-            first_varying: 2 * usize::from(is_textured),
+            first_varying: 2 * usize::from(run.needs.texture.is_some()),
         }
     }
 
@@ -191,21 +211,23 @@ impl<'a> Interpolation<'a> {
         let [a, b, c] = self.corners;
         Scalar.look_up(&self.attributes[attribute * self.stride..][..self.stride], [a.into(), b.into(), c.into()])
     }
-}
 
-/// Where a shader's varyings get their planes.
-pub trait AttributeSource {
-    fn varying(&self, index: usize) -> Attribute;
-}
-
-impl AttributeSource for Interpolation<'_> {
+    /// Returns whether the varying varies.
     #[inline(always)]
-    fn varying(&self, index: usize) -> Attribute {
+    pub(super) fn set_up_varying(&self, index: usize, out: &mut Attribute) -> bool {
         let [a, b, c] = self.words(self.first_varying + index);
-        let values = [i64::from(a), i64::from(b), i64::from(c)];
-        let Some(perspective) = &self.perspective else {
-            return Attribute { plane: self.basis.plane(values), base: 0, shift: 0 };
+        let (values, varies) = ([i64::from(a), i64::from(b), i64::from(c)], (a != b) | (a != c));
+        *out = match &self.perspective {
+            None if varies => Attribute { plane: self.basis.plane(values), base: 0, shift: 0 },
+            None => Attribute { plane: Plane { origin: a, dx: 0, dy: 0 }, base: a, shift: 0 },
+            Some(perspective) if varies => self.in_perspective(perspective, values),
+            Some(_) => Attribute { plane: Plane::default(), base: a, shift: 0 },
         };
+        varies
+    }
+
+    #[inline(always)]
+    fn in_perspective(&self, perspective: &Perspective, values: [i64; 3]) -> Attribute {
         // Ten extra bits hide the plane's error, unless the value changes by more than 16 across the triangle.
         let base = values[perspective.nearest % 3];
         let weighted = |corner: usize| ((values[corner] - base) * perspective.weights[corner]) >> 20;

@@ -96,6 +96,16 @@ impl LodField {
         [(x - left) >> self.cell_bits[0], (y - top) >> self.cell_bits[1]]
     }
 
+    #[inline(always)]
+    pub fn is_one_cell(&self) -> bool {
+        self.cell(self.extent.right, self.extent.bottom) == [0, 0]
+    }
+
+    #[inline(always)]
+    pub fn cells_across(&self) -> usize {
+        self.cell(self.extent.right, self.extent.bottom)[0] as usize + 1
+    }
+
     /// The first pixel to the right of a column of cells.
     #[inline(always)]
     pub fn end_of(&self, column: i32) -> i32 {

@@ -102,6 +102,8 @@ impl Mapping {
 
     #[inline(always)]
     pub fn coordinates<L: Lanes>(&self, spot: &Spot<L>) -> [Int<L>; 2] {
-        [self.coordinates[0].at(spot), self.coordinates[1].at(spot)]
+        // Both have one shift, and saying so frees a register.
+        let [u, v] = self.coordinates;
+        [u.at(spot), Attribute { shift: u.shift, ..v }.at(spot)]
     }
 }

@@ -6,6 +6,7 @@
 //!
 //! [`passes`] repeats the last two if the bins fill.
 
+mod batch;
 mod bins;
 mod budget;
 mod canvas;
@@ -15,7 +16,7 @@ mod geometry;
 mod interpolate;
 mod lod;
 mod mapping;
-mod merge;
+mod paint;
 mod passes;
 mod plan;
 mod raster;
@@ -24,6 +25,7 @@ mod shade;
 mod shade_small;
 mod small;
 mod survivors;
+mod texturing;
 mod tile;
 mod view;
 mod windows;
@@ -31,9 +33,10 @@ mod windows;
 pub(crate) use budget::Budget;
 pub(crate) use canvas::{Canvas, Content, block_size};
 pub use interpolate::{Attribute, AttributeSource, Spot};
+pub(crate) use paint::{Paint, PaintJob};
 pub(crate) use passes::{Destination, render};
 pub use plan::draw_order;
-pub(crate) use shade::{FragmentJob, Shade};
+pub(crate) use shade_small::{ShadeSmall, SmallJob};
 
 const TILE_BITS: u32 = 6;
 const TILE: usize = 1 << TILE_BITS;

@@ -93,7 +93,8 @@ pub(crate) fn render(
             arena.plain(budget.stamps).ok_or_else(full)?,
         );
         let settled = arena.plain(most_stamps(block_size(backend))).ok_or_else(full)?;
-        *list.get_mut() = Some(Lists { small, stamps, settled });
+        let batch = &mut arena.plain(1).ok_or_else(full)?[0];
+        *list.get_mut() = Some(Lists { small, batch, stamps, settled });
     }
 
     let end_ns = cores.now_ns();

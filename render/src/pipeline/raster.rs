@@ -4,11 +4,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::canvas::{Canvas, PIXELS, WHOLE_TILE, block_at};
 use super::interpolate::{Basis, Plane, magnitudes};
-use super::run::fixed_depth;
+use super::run::{Class, Run, corners, fixed_depth};
 use super::small::{SMALL_RISE, SMALL_SIZE};
 use super::survivors::{coordinate_range, pixel_range};
 use super::{SUBPIXEL_BITS, TILE};
-use crate::lanes::{Int, Lanes, Ops, Scalar};
+use crate::lanes::{Int, Kernel, Lanes, Ops, Scalar};
 use crate::rect::Area;
 
 /// Pixels of one triangle: one block of vector lanes, or up to a row of single ones.
@@ -22,18 +22,6 @@ pub(super) struct Stamp {
     /// The triangle's place in its run, and the place of the run's entry among those of the tile.
     pub triangle: u16,
     pub entry: u32,
-}
-
-impl Stamp {
-    /// Which word of a tile's bitmap the stamp is in, and how far up.
-    #[inline(always)]
-    pub fn place<L: Lanes>(&self) -> (usize, u32) {
-        if L::COUNT == 1 {
-            (self.y as usize % TILE, self.x as u32)
-        } else {
-            (block_at::<L>(self.x.into(), self.y.into()) / L::COUNT, 0)
-        }
-    }
 }
 
 /// The most stamps that one triangle can make with blocks of this size, and the words in a tile's bitmap.
@@ -139,6 +127,60 @@ impl Planes {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum DepthTest {
+    /// Every covered pixel passes.
+    Off,
+    Read,
+    /// Pixels that pass record their depth and order.
+    Write,
+}
+
+/// Some of a run's triangles to test one by one.
+pub(super) struct Rasterize<'a> {
+    pub run: &'a Run<'a>,
+    /// A bit for each triangle. Those that are left when it stops stay set.
+    pub mask: &'a mut u64,
+    pub entry: u32,
+    pub origin: [i32; 2],
+    pub scissor: Area,
+    pub canvas: &'a mut Canvas,
+    /// It stops when there might be no room for the next triangle's.
+    pub stamps: &'a mut [Stamp],
+}
+
+impl Kernel for Rasterize<'_> {
+    /// How many stamps were written.
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> usize {
+        let Self { run, entry, origin, canvas, stamps, .. } = self;
+        let (arrays, scissor, state) =
+            (run.vertices.arrays(), Some(self.scissor).filter(|&area| area != WHOLE_TILE), &run.draw.state);
+        let test = match run.class {
+            Class::Deferred => DepthTest::Write,
+            _ if state.depth_test => DepthTest::Read,
+            _ => DepthTest::Off,
+        };
+        // What writes depth as it is shaded has to be finished before the next triangle is tested.
+        let is_one_by_one = test != DepthTest::Write && state.writes_depth();
+        let last_start =
+            if is_one_by_one { 0 } else { stamps.len().saturating_sub(most_stamps([L::WIDTH, L::HEIGHT])) };
+        let (mut mask, mut count) = (*self.mask, 0);
+        while mask != 0 && count <= last_start {
+            let place = mask.trailing_zeros() as usize;
+            let (triangle, label) = (run.triangle(place), Stamp { mask: 0, x: 0, y: 0, triangle: place as u16, entry });
+            if let Some(outline) = Outline::new(corners(arrays, triangle, origin), triangle.order, scissor) {
+                count += outline.draw(lanes, test, label, canvas, &mut stamps[count..]);
+            }
+            mask &= mask - 1;
+        }
+        *self.mask = mask;
+        count
+    }
+}
+
 /// A triangle set up for one tile.
 pub(super) struct Outline {
     planes: Planes,
@@ -197,21 +239,23 @@ impl Outline {
     }
 
     /// Writes a stamp for the pixels that pass the depth test, and returns how many stamps that took.
-    /// With `WRITES` it records their depth and order. Without `tests` every covered pixel passes.
     #[inline(always)]
-    pub fn draw<L: Lanes, const WRITES: bool>(
+    pub fn draw<L: Lanes>(
         &self,
         lanes: L,
+        test: DepthTest,
         label: Stamp,
-        tests: bool,
         canvas: &mut Canvas,
         stamps: &mut [Stamp],
     ) -> usize {
         // Working out each row's span pays only where it saves several blocks.
-        if self.area.width() > if L::COUNT == 1 { 4 } else { 12 } {
-            self.walk::<L, WRITES, true>(lanes, label, tests, canvas, stamps)
-        } else {
-            self.walk::<L, WRITES, false>(lanes, label, tests, canvas, stamps)
+        let is_wide = self.area.width() > if L::COUNT == 1 { 4 } else { 12 };
+        match test {
+            DepthTest::Write if is_wide => self.walk::<L, true, true>(lanes, label, true, canvas, stamps),
+            DepthTest::Write => self.walk::<L, true, false>(lanes, label, true, canvas, stamps),
+            DepthTest::Read if is_wide => self.walk::<L, false, true>(lanes, label, true, canvas, stamps),
+            DepthTest::Read => self.walk::<L, false, false>(lanes, label, true, canvas, stamps),
+            DepthTest::Off => self.walk::<L, false, true>(lanes, label, false, canvas, stamps),
         }
     }
 

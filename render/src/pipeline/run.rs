@@ -2,6 +2,7 @@
 
 use crate::Draw;
 use crate::lanes::{MAX_LANES, Ops, Scalar};
+use crate::material::Needs;
 use crate::mesh::Primitives;
 use crate::rect::Area;
 
@@ -73,6 +74,9 @@ pub(super) struct Run<'p> {
     pub sequence: u32,
     pub group: u32,
     pub class: Class,
+    /// The least alpha that has an effect.
+    pub cutoff: u16,
+    pub needs: Needs<'p>,
     pub is_mirrored: bool,
     pub is_perspective: bool,
 }

@@ -1,18 +1,20 @@
 //! A short way through a shader for small, untextured triangles: on a dense mesh, setting up is most of the work.
 
+use super::batch::Footing;
 use super::canvas::Canvas;
-use super::interpolate::{Attribute, AttributeSource, Plane, Spot};
-use super::merge::{Merger, Patch, Pending};
+use super::interpolate::{Attribute, AttributeSource, Plane};
+use super::paint::{Merge, Painting, Variation, paint_patches};
 use super::raster::Stamp;
 use super::run::Run;
+use super::shade::{WHITE, corner_of};
 use super::small::{Group, store_plane};
 use super::survivors::coordinate_range;
-use crate::Lod;
-use crate::lanes::{Int, Lanes, MAX_LANES};
+
+use crate::lanes::{Kernel, Lanes, MAX_LANES};
 use crate::shader::{Shader, Varyings};
 
 /// Shaders with more go the long way.
-pub(super) const MOST_SMALL_VARYINGS: usize = 8;
+const MOST_SMALL_VARYINGS: usize = 8;
 
 /// Where the bits of a small triangle's depths differ by less, perspective moves nothing by a quarter of a pixel.
 const FLAT_DEPTH_SPREAD: i32 = 1 << 18;
@@ -28,16 +30,40 @@ impl AttributeSource for Lane<'_> {
     }
 }
 
-/// Shades the deferred stamps whose triangles are small and nearly flat, and returns a bit for each other triangle.
+/// Deferred stamps of one run.
+pub(crate) struct SmallJob<'a> {
+    pub(super) run: &'a Run<'a>,
+    pub(super) stamps: &'a [Stamp],
+    pub(super) canvas: &'a mut Canvas,
+    pub(super) origin: [i32; 2],
+    /// Gains a bit for each triangle that is left unshaded.
+    pub(super) others: u64,
+}
+
+pub(crate) struct ShadeSmall<'j, 'a, S>(pub &'j S, pub &'j mut SmallJob<'a>);
+
+impl<S: Shader> Kernel for ShadeSmall<'_, '_, S> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self(shader, job) = self;
+        job.others = match const { <S::Varyings<L>>::COUNT <= MOST_SMALL_VARYINGS } {
+            true => shade_small(lanes, shader, job.run, job.stamps, job.origin, job.canvas),
+            false => u64::MAX,
+        };
+    }
+}
+
 #[inline(always)]
-pub(super) fn shade_small<L: Lanes, S: Shader>(
-    merger: &Merger<'_, L, S>,
+fn shade_small<L: Lanes, S: Shader>(
+    lanes: L,
+    shader: &S,
     run: &Run<'_>,
     stamps: &[Stamp],
     origin: [i32; 2],
     canvas: &mut Canvas,
 ) -> u64 {
-    let (lanes, [columns, rows]) = (merger.lanes, Int::block_offsets(merger.lanes));
     let mut planes: GroupPlanes = [[[0; _]; 3]; _];
     let (mut first, mut fitting, mut others) = (usize::MAX, 0, 0);
     for stamp in stamps {
@@ -61,17 +87,17 @@ pub(super) fn shade_small<L: Lanes, S: Shader>(
             continue;
         }
         let (attributes, is_front) = (<S::Varyings<L>>::set_up(&Lane(&planes, lane), 0), run.backs() >> place & 1 == 0);
-        for patch in Patch::from(*stamp).blocks::<L>() {
-            let varyings = <S::Varyings<L>>::evaluate(
-                &attributes,
-                &Spot { offset: [columns + patch.x, rows + patch.y], reciprocal: None },
-            );
-            merger.merge(
-                &Pending { varyings, taps: None, depth: rows, order: 0, lod: Lod::FULL, is_front, patch },
-                None,
-                canvas,
-            );
-        }
+        let (footing, corner) = (Footing::default(), corner_of(origin));
+        let painting = Painting {
+            footing,
+            variation: Variation::Affine,
+            merge: Merge::Replace,
+            cutoff: 0,
+            depth: None,
+            corner,
+            is_front,
+        };
+        paint_patches(lanes, shader, &painting, &attributes, &mut [stamp.into()], &WHITE, canvas);
     }
     others
 }

@@ -155,6 +155,8 @@ impl Survivors {
             sequence,
             group: view.planned.group,
             class,
+            cutoff: super::shade::cutoff(state.alpha),
+            needs: view.needs,
             is_mirrored: view.is_mirrored,
             is_perspective: view.projection.is_perspective,
         })?;

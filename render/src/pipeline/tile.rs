@@ -4,16 +4,16 @@
 //! first stamp to reach a pixel is the one in front, so each pixel is shaded once. Masked entries follow, and are
 //! shaded as they come; last come those that blend, in order.
 
+use super::batch::Batch;
 use super::bins::{Bin, Entry, Pool, Sorted, entries};
 use super::canvas::{Canvas, Content, WHOLE_TILE, fill};
-use super::raster::{Outline, Stamp, most_stamps};
-use super::run::{Class, Run, corners};
-use super::shade::FragmentJob;
+use super::raster::{Rasterize, Stamp, most_stamps};
+use super::run::{Class, Run};
+use super::shade::{Shade, bitmap_place};
 use super::small::SmallTriangles;
 use super::windows::Window;
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
 use crate::lanes::{Int, Kernel, Lanes};
-use crate::material::{Job, Work};
 use crate::rect::Area;
 use crate::{Backend, Samples};
 
@@ -40,6 +40,7 @@ pub(super) struct Lists<'m> {
     /// Only for vector lanes, and only where memory is plentiful.
     pub small: Option<&'m mut SmallTriangles>,
     pub stamps: &'m mut [Stamp],
+    pub batch: &'m mut Batch,
     /// A bit for each pixel that has its colour, or is about to.
     pub settled: &'m mut [u64],
 }
@@ -96,7 +97,7 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
                 canvas.clear_depth();
             }
             let origin = [(corner[0] << SUBPIXEL_BITS) + right, (corner[1] << SUBPIXEL_BITS) + down];
-            let Lists { small, stamps, settled } = self.lists;
+            let Lists { small, batch, stamps, settled } = self.lists;
             let settled = &mut settled[..most_stamps([L::WIDTH, L::HEIGHT])];
             settled.fill(0);
             let mut tile = Tile {
@@ -114,6 +115,7 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
                 is_unsettled: pass.is_first,
                 hidden_below: [0; _],
                 small: small.as_deref_mut(),
+                batch,
             };
             tile.draw();
         }
@@ -137,6 +139,7 @@ struct Tile<'t, 'a, 'p, L> {
     origin: [i32; 2],
 
     stamps: &'t mut [Stamp],
+    batch: &'t mut Batch,
     settled: &'t mut [u64],
 
     stamp_count: usize,
@@ -215,23 +218,10 @@ impl<L: Lanes> Tile<'_, '_, '_, L> {
             self.stamp_count += small.draw(self.lanes, taken, entry, self.canvas, &mut self.stamps[self.stamp_count..]);
             mask &= !taken;
         }
-        let (arrays, scissor) = (run.vertices.arrays(), Some(scissor).filter(|scissor| *scissor != WHOLE_TILE));
-        while mask != 0 && self.has_room(0) {
-            let place = mask.trailing_zeros() as usize;
-            let (triangle, label) = (run.triangle(place), Stamp { mask: 0, x: 0, y: 0, triangle: place as u16, entry });
-            mask &= mask - 1;
-            let Some(outline) = Outline::new(corners(arrays, triangle, self.origin), triangle.order, scissor) else {
-                continue;
-            };
-            let stamps = &mut self.stamps[self.stamp_count..];
-            self.stamp_count += match is_deferred {
-                true => outline.draw::<L, true>(self.lanes, label, true, self.canvas, stamps),
-                false => outline.draw::<L, false>(self.lanes, label, state.depth_test, self.canvas, stamps),
-            };
-            // What writes depth as it is shaded has to be finished before the next triangle is tested.
-            if !is_deferred && state.writes_depth() && self.stamp_count > first_stamp {
-                break;
-            }
+        if mask != 0 && self.has_room(0) {
+            let (canvas, stamps, origin) = (&mut *self.canvas, &mut self.stamps[self.stamp_count..], self.origin);
+            self.stamp_count +=
+                self.lanes.call(Rasterize { run, mask: &mut mask, entry, origin, scissor, canvas, stamps });
         }
         if !is_deferred && self.stamp_count > first_stamp {
             self.shade(run, first_stamp..self.stamp_count);
@@ -264,8 +254,8 @@ impl<L: Lanes> Tile<'_, '_, '_, L> {
     #[inline(always)]
     fn shade(&mut self, run: &Run<'_>, stamps: core::ops::Range<usize>) {
         let (stamps, settled, origin) = (&self.stamps[stamps], &mut *self.settled, self.origin);
-        let mut job = FragmentJob { run, stamps, canvas: self.canvas, settled, origin };
-        run.draw.material.run(self.pass.backend, Job(Work::Fragments(&mut job)));
+        let (canvas, batch, backend) = (&mut *self.canvas, &mut *self.batch, self.pass.backend);
+        self.lanes.call(Shade { run, stamps, canvas, batch, settled, origin, backend });
     }
 
     /// Shades what is still visible of the deferred stamps, and puts the background everywhere else.
@@ -296,7 +286,7 @@ impl<L: Lanes> Tile<'_, '_, '_, L> {
             (&mut self.stamps[..self.stamp_count], &mut self.settled[..most_stamps([L::WIDTH, L::HEIGHT])]);
         let mut first = stamps.len();
         for index in (0..stamps.len()).rev() {
-            let (stamp, (word, shift)) = (stamps[index], stamps[index].place::<L>());
+            let (stamp, (word, shift)) = (stamps[index], bitmap_place::<L>(stamps[index].x, stamps[index].y));
             let mask = stamp.mask & !(settled[word] >> shift);
             settled[word] |= stamp.mask << shift;
             stamps[first - 1] = Stamp { mask, ..stamp };

@@ -120,7 +120,7 @@ impl Projection {
 pub(super) struct View<'p> {
     pub draw: &'p Draw<'p>,
     pub planned: Planned,
-    pub needs: Needs,
+    pub needs: Needs<'p>,
     pub projection: Projection,
     pub space: Space,
     /// The pixels that this pass may draw.

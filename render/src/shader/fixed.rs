@@ -89,7 +89,13 @@ impl<L: Lanes> Fixed<L> {
 
     #[inline(always)]
     pub(super) fn weight(self) -> L::Int {
-        ((self.0 + 128) >> 8).saturate(256).raw
+        self.rounded().saturate(256).raw
+    }
+
+    /// In 256ths.
+    #[inline(always)]
+    pub(super) fn rounded(self) -> Int<L> {
+        (self.0 + 128) >> 8
     }
 }
 

@@ -19,7 +19,7 @@ pub trait Varyings<L: Lanes>: Copy {
     fn store(self, out: &mut [u32], at: usize, stride: usize);
 
     #[doc(hidden)]
-    fn set_up(triangle: &impl AttributeSource, first: usize) -> Self::Attributes;
+    fn set_up(triangle: &(impl AttributeSource + ?Sized), first: usize) -> Self::Attributes;
 
     #[doc(hidden)]
     fn evaluate(attributes: &Self::Attributes, spot: &Spot<L>) -> Self;
@@ -35,7 +35,7 @@ impl<L: Lanes> Varyings<L> for Fixed<L> {
     }
 
     #[inline(always)]
-    fn set_up(triangle: &impl AttributeSource, first: usize) -> Attribute {
+    fn set_up(triangle: &(impl AttributeSource + ?Sized), first: usize) -> Attribute {
         triangle.varying(first)
     }
 
@@ -58,7 +58,7 @@ impl<L: Lanes, T: Varyings<L>, const N: usize> Varyings<L> for [T; N] {
 
     // Plain loops, because the closure of `array::map` would not be inlined.
     #[inline(always)]
-    fn set_up(triangle: &impl AttributeSource, first: usize) -> Self::Attributes {
+    fn set_up(triangle: &(impl AttributeSource + ?Sized), first: usize) -> Self::Attributes {
         const { assert!(N > 0, "use `()` for no varyings") };
         let mut attributes = [T::set_up(triangle, first); N];
         for (index, attribute) in attributes.iter_mut().enumerate().skip(1) {
@@ -87,7 +87,7 @@ impl<L: Lanes> Varyings<L> for Vector<Fixed<L>> {
     }
 
     #[inline(always)]
-    fn set_up(triangle: &impl AttributeSource, first: usize) -> Self::Attributes {
+    fn set_up(triangle: &(impl AttributeSource + ?Sized), first: usize) -> Self::Attributes {
         <[Fixed<L>; 3]>::set_up(triangle, first)
     }
 
@@ -111,7 +111,7 @@ macro_rules! tuple {
             }
 
             #[inline(always)]
-            fn set_up(triangle: &impl AttributeSource, first: usize) -> Self::Attributes {
+            fn set_up(triangle: &(impl AttributeSource + ?Sized), first: usize) -> Self::Attributes {
                 ($($part::set_up(triangle, first $(+ $before::COUNT)*),)*)
             }
 

@@ -52,6 +52,13 @@ pub(crate) struct Method {
     pub has_two_levels: bool,
 }
 
+impl Method {
+    pub const NEAREST: Self = Self { is_linear: false, has_two_levels: false };
+    pub const NEAREST_OF_TWO: Self = Self { is_linear: false, has_two_levels: true };
+    pub const BILINEAR: Self = Self { is_linear: true, has_two_levels: false };
+    pub const TRILINEAR: Self = Self { is_linear: true, has_two_levels: true };
+}
+
 /// How to read a texture at one level of detail.
 #[derive(Clone, Copy)]
 pub(crate) struct Filtering<'a> {
