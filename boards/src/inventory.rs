@@ -22,8 +22,10 @@ pub struct Inventory {
     pub uart: Option<Uart>,
     /// virtio-mmio slots, empty ones included.
     pub virtio_slots: Vec<Range<u64>, 64>,
-    /// A memory-mapped PCI host bridge.
-    pub pci: Option<PciHost>,
+    /// Memory-mapped PCI configuration space.
+    pub ecam: Option<Range<u64>>,
+    /// Addresses below 4 GiB for PCI devices that the firmware left without any.
+    pub pci_window: Range<u64>,
     /// The RISC-V interrupt controller, if it can reach the boot hart.
     pub plic: Option<Plic>,
     /// The interrupt lines of the UART and of all virtio devices.
@@ -54,15 +56,6 @@ pub enum Uart {
     Port(u16),
     /// SiFive's UART at this address.
     Sifive(u64),
-}
-
-/// A PCI host bridge with memory-mapped configuration space.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PciHost {
-    /// Its configuration space.
-    pub ecam: Range<u64>,
-    /// Addresses below 4 GiB for devices that the firmware left without any.
-    pub window: Range<u64>,
 }
 
 /// A RISC-V platform-level interrupt controller.

@@ -2,7 +2,7 @@
 
 use super::bus::{Bus, Node, Properties, big_endian};
 use super::{Error, reserve};
-use crate::inventory::{Framebuffer, Inventory, PciHost, PixelFormat, Plic, Uart};
+use crate::inventory::{Framebuffer, Inventory, PixelFormat, Plic, Uart};
 
 const SUPERVISOR_EXTERNAL_INTERRUPT: u64 = 9;
 
@@ -85,14 +85,14 @@ impl<'a> Scan<'a, '_> {
 
     fn pci(&mut self, bus: &Bus<'a, '_>, node: Node<'a>) -> Result<(), Error> {
         const MEMORY_32: u8 = 2;
-        let window = Bus::new(node, Some(bus))?
+        self.inventory.pci_window = Bus::new(node, Some(bus))?
             .windows()?
             .find(|window| {
                 window.child.first().is_some_and(|flags| flags & 3 == MEMORY_32)
                     && big_endian(window.child) == window.parent
             })
             .map_or(0..0, |window| window.parent..window.parent.saturating_add(window.bytes));
-        self.inventory.pci = Some(PciHost { ecam: bus.registers(node)?, window });
+        self.inventory.ecam = Some(bus.registers(node)?);
         // With a PLIC as the parent, an entry is a PCI address, a pin, the PLIC and its line.
         for entry in node.cells("interrupt-map")?.chunks_exact(6) {
             self.listen(entry.last());

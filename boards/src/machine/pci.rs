@@ -20,7 +20,7 @@ const BRIDGE_BUS_NUMBERS: u8 = 0x18;
 pub unsafe fn discover(inventory: &Inventory, tables: &mut PageTables, found: &mut dyn FnMut(PciTransport)) {
     // SAFETY: the caller's promise.
     let Some(configuration) = (unsafe { PciConfiguration::new(inventory) }) else { return };
-    let window = inventory.pci.as_ref().map_or(0..0, |host| host.window.clone());
+    let window = inventory.pci_window.clone();
     Scan { configuration, window, tables, found }.bus(0);
 }
 

@@ -265,7 +265,7 @@ impl PciConfiguration {
     ///
     /// The inventory's host bridge must be real, and be mapped whenever this is used.
     pub unsafe fn new(inventory: &Inventory) -> Option<Self> {
-        let ecam = &inventory.pci.as_ref()?.ecam;
+        let ecam = inventory.ecam.as_ref()?;
         // SAFETY: the caller's promise.
         Some(Self { registers: unsafe { Registers::new(ecam.start) }, bytes: length(ecam) })
     }

@@ -8,6 +8,8 @@ use crate::machine::console::fatal;
 
 /// Free once the start info has been copied.
 const LOW_PAGES: u64 = 0x8000;
+/// Within the hole below 4 GiB on each of QEMU's PCs. Its quick firmware, qboot, gives devices no addresses.
+const PCI_WINDOW: core::ops::Range<u64> = 0xe000_0000..0xfe00_0000;
 /// microvm's virtio slots. Only AML names them, so they are probed; elsewhere nothing answers there.
 const VIRTIO_SLOTS: u64 = 0xfeb0_0000;
 const VIRTIO_SLOT_BYTES: u64 = 512;
@@ -36,6 +38,7 @@ pub extern "C" fn main(start_info: u32) -> ! {
         fatal(format_args!("the kernel arguments are too long, or not UTF-8"))
     };
     inventory.arguments = arguments;
+    inventory.pci_window = PCI_WINDOW;
     let slots = (0..VIRTIO_SLOT_COUNT).rev().map(|slot| VIRTIO_SLOTS + slot * VIRTIO_SLOT_BYTES);
     inventory.virtio_slots.extend(slots.map(|start| start..start + VIRTIO_SLOT_BYTES));
 
