@@ -15,7 +15,7 @@ use smalti::{Content, MachineOptions, Needs};
 use smalti_boards::READY_PREFIX;
 use smalti_protocol::request::SetPicture;
 
-use super::view_options::parse_size;
+use super::view_options::{Backend, parse_size};
 
 const EXAMPLES: &str = "Examples:
   smalti view                        walk in the voxel world
@@ -47,6 +47,9 @@ pub struct View {
     /// How light falls on a model
     #[arg(long, default_value = "gouraud", value_parser = ["unlit", "gouraud", "phong"])]
     shading: String,
+    /// What draws
+    #[arg(long, value_enum, default_value = "software")]
+    backend: Backend,
     /// QEMU's -display, such as gtk; or `terminal` for previews here [default: a window if there can be one]
     #[arg(long, value_name = "KIND")]
     display: Option<String>,
@@ -66,12 +69,14 @@ impl View {
 
         let can_show = board.emulation.as_ref().is_some_and(|emulation| emulation.virtio.is_some());
         let window = self.window().filter(|_| can_show);
+        let gl = self.backend == Backend::Virgl;
+        anyhow::ensure!(!gl || window.is_some(), "VirGL needs a window, and a machine with a virtio-gpu device");
         let (width, height) = self.size;
         let picture = SetPicture { width, height, ..SetPicture::default() };
         let needs = Needs::new(&picture, content.as_ref(), self.machine.core_count());
         let launch = Launch {
             initrd,
-            gpu: window.is_some().then(|| Gpu { size: self.size, max_hostmem: 1 << 30, ..Gpu::default() }),
+            gpu: window.is_some().then(|| Gpu { size: self.size, max_hostmem: 1 << 30, gl, ..Gpu::default() }),
             display: Some(window.unwrap_or("none").into()),
             // A mouse is captured and turns the player's head; a tablet leaves the pointer free.
             input: &["keyboard", if pack.is_none() && self.scene == "world" { "mouse" } else { "tablet" }],
@@ -99,6 +104,7 @@ impl View {
     fn arguments(&self, has_window: bool) -> String {
         let mut arguments = vec!["view".to_owned(), format!("shading={}", self.shading)];
         arguments.extend(self.file.is_none().then(|| format!("scene={}", self.scene)));
+        arguments.extend((self.backend == Backend::Virgl).then(|| "backend=virgl".into()));
         arguments.extend(self.seed.map(|seed| format!("seed={seed}")));
         arguments.extend((!has_window).then(|| format!("size={}x{}", self.size.0, self.size.1)));
         arguments.join(" ")

@@ -17,8 +17,9 @@ enum Shading {
     Phong,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Backend {
+/// What draws.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Backend {
     /// The guest's cores: the same pixels on every machine
     Software,
     /// The host's GPU, through virtio-gpu's VirGL

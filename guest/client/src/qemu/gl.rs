@@ -16,8 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub(super) fn start(launch: &Launch<'_>) -> Result<Qemu, Error> {
     match launch.display.as_deref() {
         Some("none") => {}
-        Some(chosen) => return start_on(launch, chosen, Vec::new()),
-        None => return start_on(launch, "default,gl=on", Vec::new()),
+        Some(chosen) if chosen.contains("gl=") => return start_on(launch, chosen, Vec::new()),
+        chosen => return start_on(launch, &format!("{},gl=on", chosen.unwrap_or("default")), Vec::new()),
     }
     if has_render_node()
         && let Ok(qemu) = start_on(launch, "egl-headless", Vec::new())

@@ -81,7 +81,7 @@ pub struct Gpu {
     pub max_hostmem: u64,
     /// The number of screens.
     pub outputs: u32,
-    /// Whether it offers VirGL. A [`display`](Launch::display) of `none` or `None` then becomes one that has OpenGL.
+    /// Whether it offers VirGL. The [`display`](Launch::display), even `none`, then becomes one that has OpenGL.
     pub gl: bool,
 }
 

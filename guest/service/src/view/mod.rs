@@ -7,6 +7,7 @@ mod input;
 mod meter;
 mod orbit;
 mod overlay;
+mod panels;
 mod subject;
 mod terminal;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod viewer;
 use embedded_graphics::geometry::Size;
 use smalti_drivers::input::{Event, Input as InputDevice};
 use smalti_protocol::pack;
+use smalti_protocol::request::Renderer;
 use smalti_render::{MAX_PICTURE_SIZE, Shading};
 use smalti_scene::Scene;
 use smalti_world::World;
@@ -119,7 +121,23 @@ fn show(
         });
         Subject::Model(Orbit::new(scene))
     };
-    Viewer::new(machine, Canvas::new(screen, memory, backend), subject, name, fixed_size).run(events)
+    let mut canvas = Canvas::new(screen, memory, backend);
+    choose_renderer(machine, &mut canvas, arguments.value("backend"))?;
+    Viewer::new(machine, canvas, subject, name, fixed_size).run(events)
+}
+
+fn choose_renderer(machine: &dyn Machine, canvas: &mut Canvas<'_>, name: Option<&str>) -> Result<(), ViewError> {
+    match name {
+        Some("software") | None => {}
+        Some("virgl") => canvas.set_renderer(Renderer::Virgl)?,
+        Some("prefer-virgl") => {
+            if let Err(error) = canvas.set_renderer(Renderer::Virgl) {
+                machine.print(format_args!("smalti: drawing in software: {error}\n"));
+            }
+        }
+        Some(_) => return Err(ViewError::Argument("backend= must be software, virgl or prefer-virgl")),
+    }
+    Ok(())
 }
 
 fn parse_size(text: &str) -> Result<Size, ViewError> {

@@ -24,16 +24,18 @@ impl Subject<'_> {
         }
     }
 
-    /// Lends the current frame to `draw`.
+    /// Lends the current frame to `draw`, with a number for [`Canvas::follow_mesh_layout`](crate::Canvas::follow_mesh_layout).
     pub fn frame<R>(
         &mut self,
         aspect: f32,
         executor: &dyn Executor,
-        draw: impl FnOnce(&Frame) -> R,
+        draw: impl FnOnce(&Frame, u64) -> R,
     ) -> Result<R, smalti_scene::Error> {
         match self {
-            Self::Model(orbit) => orbit.frame(aspect, executor, draw),
-            Self::World(player) => Ok(player.world.frame(executor, draw)),
+            Self::Model(orbit) => orbit.frame(aspect, executor, |frame| draw(frame, 0)),
+            Self::World(player) => {
+                Ok(player.world.frame_with_stats(executor, |frame, stats| draw(frame, stats.compactions)))
+            }
         }
     }
 

@@ -2,12 +2,14 @@
 
 use embedded_graphics::geometry::Size;
 use smalti_drivers::input::Event;
+use smalti_protocol::request::Renderer;
 use smalti_render::glam::IVec2;
 use smalti_render::{MAX_PICTURE_SIZE, Surface};
 
 use super::input::{Input, Key};
 use super::meter::{Meter, Reading};
 use super::overlay::{self, Milliseconds, Overlay};
+use super::panels::Panels;
 use super::subject::Subject;
 use super::terminal::{Decoder, Preview};
 use super::{DEFAULT_SIZE, ViewError, cursor, damage};
@@ -173,7 +175,10 @@ impl<'a, 'c, 's> Viewer<'a, 'c, 's> {
             let drawn = match self.canvas.screen.resize(size) {
                 Ok(()) => {
                     let aspect = size.width as f32 / size.height as f32;
-                    self.subject.frame(aspect, &self.meter, |frame| self.canvas.draw(frame, &self.meter))?
+                    self.subject.frame(aspect, &self.meter, |frame, layout| {
+                        self.canvas.follow_mesh_layout(layout)?;
+                        self.canvas.draw(frame, &self.meter)
+                    })?
                 }
                 Err(error) => Err(error.into()),
             };
@@ -195,23 +200,24 @@ impl<'a, 'c, 's> Viewer<'a, 'c, 's> {
             self.reading = Some(self.meter.read());
         }
 
-        let screen = &mut self.canvas.screen;
-        let size @ Size { width, height } = screen.size();
-        let mut surface = Surface::new(screen.back(), width, height, width).map_err(CanvasError::from)?;
+        let size @ Size { width, height } = self.canvas.screen.size();
+        let is_software = self.canvas.renderer() == Renderer::Software;
+        let pixels = if self.wants_checksum { self.canvas.drawn()? } else { self.canvas.screen.back() };
+        let mut surface = Surface::new(pixels, width, height, width).map_err(CanvasError::from)?;
         let checksum = core::mem::take(&mut self.wants_checksum).then(|| surface.checksum());
-        if self.has_display && self.meter.watches_tiles {
+        if self.has_display && is_software && self.meter.watches_tiles {
             let Ok(()) = overlay::draw_tiles(&mut surface, self.meter.tile_cores());
         }
         if self.has_display && self.shows_overlay {
             let reading = &self.reading.clone().unwrap_or_else(|| self.meter.peek());
             let (status, help) = (format_args!("{width}x{height}   {}", self.subject), self.subject.help());
+            let mut panels = Panels::new(surface);
             let Ok(()) = Overlay { reading, triangles, status, help, has_crosshair: self.subject.is_first_person() }
-                .draw(&mut surface);
+                .draw(&mut panels);
+            panels.filled.into_iter().try_for_each(|panel| self.canvas.overlay(panel))?;
         }
-        let damage = screen
-            .both()
-            .filter(|_| size == size_before)
-            .map(|(front, back)| damage::between(front, back, width as usize));
+        let frames = self.canvas.screen.both().filter(|_| is_software && size == size_before);
+        let damage = frames.map(|(front, back)| damage::between(front, back, width as usize));
         self.canvas.present(damage)?;
 
         if let Some(checksum) = checksum {
