@@ -16,7 +16,6 @@ const BAD_PARAMETER: u32 = 0x1205;
 
 const HEADER_WORDS: usize = 6;
 const OUTPUTS: usize = 2;
-const MOST_PIXELS: u64 = 64 << 20;
 
 /// Rows of `0x00RRGGBB` pixels.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,6 +61,8 @@ pub struct Gpu {
     window: (u32, u32),
     events: u32,
     fault: Option<Fault>,
+    /// How many pixels all resources may have together.
+    pub most_pixels: usize,
     /// The cursor's image, if it has one.
     pub cursor: Option<Image>,
     /// Where the cursor is.
@@ -73,7 +74,7 @@ pub struct Gpu {
 impl Gpu {
     /// A device whose first output prefers this size. With no size, only its EDID has a preference: 800 by 600.
     pub fn new(width: u32, height: u32) -> Self {
-        Self { window: (width, height), ..Self::default() }
+        Self { window: (width, height), most_pixels: 64 << 20, ..Self::default() }
     }
 
     /// What an output shows, unless it is off.
@@ -165,7 +166,8 @@ impl Gpu {
         if id == 0 || self.resources.contains_key(&id) {
             return Err(BAD_RESOURCE);
         }
-        if u64::from(width) * u64::from(height) > MOST_PIXELS {
+        let taken: usize = self.resources.values().map(|resource| resource.image.pixels.len()).sum();
+        if taken + width as usize * height as usize > self.most_pixels {
             return Err(OUT_OF_MEMORY);
         }
         let image = Image { width: width as usize, pixels: vec![0; width as usize * height as usize] };

@@ -174,7 +174,12 @@ impl<K: Kernel> Gpu<K> {
 
     /// As [`call`](Self::call), with `payload` after the command's body. The device reads it in place.
     pub fn call_with<'a>(&mut self, request: impl Into<Request<'a>>, payload: &[u8]) -> Result<&[u8], Error> {
-        let Request { header, body, reply_kind, reply_bytes } = request.into();
+        self.exchange(request.into(), payload)
+    }
+
+    /// Apart from `call_with`, so that there is one copy for all commands.
+    fn exchange(&mut self, request: Request<'_>, payload: &[u8]) -> Result<&[u8], Error> {
+        let Request { header, body, reply_kind, reply_bytes } = request;
         let slot = self.device.with(GpuQueues::clean_slot)?;
         let chain = (slot, &[bytes_of(&header), body][..], payload, HEADER_BYTES.saturating_add(reply_bytes));
         let timeout_ns = self.device.kernel.timeout_ns();
@@ -189,7 +194,10 @@ impl<K: Kernel> Gpu<K> {
 
     /// Queues a command without waiting. The device hears of it at the next [`kick`](Self::kick) or wait.
     pub fn submit<'a>(&mut self, request: impl Into<Request<'a>>) -> Result<Ticket, Error> {
-        let Request { header, body, reply_kind, reply_bytes } = request.into();
+        self.enqueue(request.into())
+    }
+
+    fn enqueue(&mut self, Request { header, body, reply_kind, reply_bytes }: Request<'_>) -> Result<Ticket, Error> {
         let slot = self.device.with(|queues| {
             let slot = queues.clean_slot()?;
             queues.control.lend(slot, &[bytes_of(&header), body], HEADER_BYTES.saturating_add(reply_bytes))?;

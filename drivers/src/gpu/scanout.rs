@@ -2,7 +2,9 @@
 
 use bytemuck::cast_slice;
 
-use super::wire::{CURSOR_SIDE, Cursor, Flush, Format, MOVE_CURSOR, MemoryEntry, SetScanout, Transfer, UPDATE_CURSOR};
+use super::wire::{
+    CURSOR_SIDE, Cursor, DetachBacking, Flush, Format, MOVE_CURSOR, MemoryEntry, SetScanout, Transfer, UPDATE_CURSOR,
+};
 use super::{Gpu, Rect, Request, Ticket};
 use crate::ring::Pages;
 use crate::{Error, Kernel};
@@ -26,6 +28,8 @@ struct OnDevice {
     resets: u32,
     picture: Option<u32>,
     is_shown: bool,
+    /// An earlier picture, with no backing, that stays on the output until another takes its place.
+    retired: Option<u32>,
     /// Whether the picture may differ from the last frame presented.
     is_stale: bool,
     cursor: Option<u32>,
@@ -89,20 +93,31 @@ impl<K: Kernel> Scanout<K> {
         Ok(())
     }
 
-    /// Switches the output off and frees the host's copy of the picture. Even after an error, the device is done with
-    /// the frames.
+    /// Takes the frames away from the device, which is done with them even after an error.
+    ///
+    /// The last picture stays on the screen until the next is presented. Switching the output off in between would
+    /// flicker, and can leave the window of QEMU's GL device black for good.
     pub fn detach(&mut self) -> Result<(), Error> {
         self.frames = None;
         let finished = self.finish();
         self.notice_reset();
-        let is_shown = core::mem::take(&mut self.on_device.is_shown);
-        let Some(picture) = self.on_device.picture.take() else { return finished };
-        // Some devices refuse to destroy what they are showing.
-        let hidden = if is_shown { self.gpu.call(&SetScanout::default()).map(drop) } else { Ok(()) };
-        if hidden.and_then(|()| self.gpu.destroy_resource(picture)).is_err() {
+        let Some(resource) = self.on_device.picture.take() else { return finished };
+        let released = if core::mem::take(&mut self.on_device.is_shown) {
+            self.on_device.retired = Some(resource);
+            self.gpu.call_fenced(&DetachBacking { resource, padding: 0 })
+        } else {
+            self.gpu.destroy_resource(resource)
+        };
+        if released.is_err() {
             self.gpu.reset()?;
         }
         finished
+    }
+
+    /// Detaches the frames, switches the output off, and frees the host's copy of the picture.
+    pub fn switch_off(&mut self) -> Result<(), Error> {
+        self.detach()?;
+        self.hide_retired()
     }
 
     /// Waits for the frame before, then starts to show frame number `frame`, which differs from it only in `damage`.
@@ -142,10 +157,10 @@ impl<K: Kernel> Scanout<K> {
         while let Some(ticket) = self.unfinished.pop_front() {
             result = result.and(self.gpu.finish(ticket).map(drop));
         }
-        if result.is_err() {
-            self.redraw();
-        }
-        result
+        result.inspect_err(|_| self.redraw())?;
+        self.notice_reset();
+        let is_replaced = self.on_device.is_shown;
+        self.on_device.retired.take_if(|_| is_replaced).map_or(Ok(()), |retired| self.gpu.destroy_resource(retired))
     }
 
     /// Makes the next [`present`](Self::present) take the output back and send the whole frame, as is needed after
@@ -189,9 +204,25 @@ impl<K: Kernel> Scanout<K> {
         if let Some(picture) = self.on_device.picture {
             return Ok(picture);
         }
-        let picture = self.backed_resource(Format::Bgrx, (frames.width, frames.height), frames.backing)?;
+        let size = (frames.width, frames.height);
+        let picture = match self.backed_resource(Format::Bgrx, size, frames.backing) {
+            // The host may have room for only one.
+            Err(Error::Refused { .. }) if self.on_device.retired.is_some() => {
+                self.hide_retired()?;
+                self.backed_resource(Format::Bgrx, size, frames.backing)
+            }
+            made => made,
+        }?;
         self.redraw();
         Ok(*self.on_device.picture.insert(picture))
+    }
+
+    fn hide_retired(&mut self) -> Result<(), Error> {
+        self.notice_reset();
+        let Some(retired) = self.on_device.retired.take() else { return Ok(()) };
+        // Some devices refuse to destroy what they are showing.
+        self.gpu.call(&SetScanout::default())?;
+        self.gpu.destroy_resource(retired)
     }
 
     fn backed_resource(&mut self, format: Format, size: (u32, u32), backing: MemoryEntry) -> Result<u32, Error> {

@@ -175,6 +175,19 @@ fn a_thousand_resizes_leak_nothing() {
 }
 
 #[test]
+fn the_old_picture_stays_until_the_new_one_unless_the_host_lacks_room_for_both() {
+    let mut rig = Rig::new();
+    rig.show(1).unwrap();
+    rig.scanout.attach(WIDTH, HEIGHT, &rig.frames).unwrap();
+    assert_eq!(rig.screen(), Some(picture(1)));
+    rig.bus.with(|gpu| gpu.most_pixels = PIXELS);
+    rig.scanout.attach(WIDTH, HEIGHT, &rig.frames).unwrap();
+    assert_eq!((rig.screen(), rig.show(2), rig.screen()), (None, Ok(()), Some(picture(2))));
+    rig.scanout.switch_off().unwrap();
+    assert_eq!((rig.screen(), rig.bus.with(|gpu| gpu.resource_count())), (None, 0));
+}
+
+#[test]
 fn the_cursor_moves_past_a_full_queue_and_hides() {
     let mut rig = Rig::new();
     rig.scanout.set_cursor(Some(&[7; 64 * 64]), (0, 0)).unwrap();

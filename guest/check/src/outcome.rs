@@ -19,19 +19,20 @@ pub enum Stop {
 
 impl Stop {
     pub fn failed(reason: impl fmt::Display) -> Self {
-        Self::Failed(text(reason))
+        Self::Failed(text(&reason))
     }
 
     pub fn reason(self) -> Text {
         match self {
-            Self::Skipped(reason) => text(reason),
-            Self::TimedOut => text(smalti_drivers::Error::Timeout),
+            Self::Skipped(reason) => text(&reason),
+            Self::TimedOut => text(&smalti_drivers::Error::Timeout),
             Self::Failed(reason) => reason,
         }
     }
 }
 
-fn text(words: impl fmt::Display) -> Text {
+#[cold]
+fn text(words: &dyn fmt::Display) -> Text {
     let mut text = Text::new();
     // What is too long is cut.
     _ = write!(text, "{words}");

@@ -31,7 +31,7 @@ fn with_frames<K: Kernel>(
     let mut frames = rig.suite.memory.filled(2 * (size.width * size.height) as usize, 0)?;
     rig.scanout.attach(size.width, size.height, &frames)?;
     let outcome = body(rig, &mut frames);
-    outcome.and(rig.scanout.detach().map_err(Into::into))
+    outcome.and(rig.scanout.switch_off().map_err(Into::into)).inspect(|()| rig.settle())
 }
 
 fn rendered_frame<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {

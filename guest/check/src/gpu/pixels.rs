@@ -29,6 +29,7 @@ pub fn check<K: Kernel>(rig: &mut Rig<'_, K>) {
     rig.case("pixels/two-outputs-apart", "5.7.6.4", two_outputs_apart);
     rig.case("pixels/two-outputs-one-resource", "5.7.6.4", two_outputs_one_resource);
     rig.case("pixels/switch-off", "5.7.6.8", switch_off);
+    rig.case("pixels/off-and-on-at-once", "5.7.6.8", off_and_on_at_once);
     rig.case("pixels/after-reset", "2.4", after_reset);
 }
 
@@ -208,6 +209,15 @@ fn switch_off<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
     require!(!shows(rig, 0, pattern)?, "an output that was switched off still follows its resource");
     rig.show(0, picture.resource, WHOLE)?;
     expect(rig, 0, pattern, "its resource after being switched on again")
+}
+
+fn off_and_on_at_once<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {
+    let picture = shown(rig).and_then(|_| rig.picture())?;
+    rig.switch_off_at_once(0)?;
+    rig.show(0, picture.resource, WHOLE)?;
+    // The picture must also stay.
+    rig.settle();
+    expect(rig, 0, picture.pattern, "a resource that was set just after switching off")
 }
 
 fn after_reset<K: Kernel>(rig: &mut Rig<'_, K>) -> Outcome {

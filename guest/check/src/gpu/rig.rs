@@ -1,6 +1,6 @@
 //! What the virtio-gpu cases share.
 
-use smalti_drivers::gpu::wire::{DetachBacking, Flush, Format, SetScanout, Transfer};
+use smalti_drivers::gpu::wire::{DetachBacking, FEATURE_VIRGL, Flush, Format, SetScanout, Transfer};
 use smalti_drivers::gpu::{Gpu, Rect, Scanout};
 use smalti_drivers::{Error, Kernel};
 use smalti_service::Block;
@@ -15,6 +15,8 @@ pub const FRAME_BYTES: usize = (WHOLE.width * WHOLE.height * 4) as usize;
 
 /// After so many cases in a row have timed out, the rest are not worth waiting for.
 const MOST_TIMEOUTS: u32 = 3;
+/// A few of QEMU's refreshes of its window.
+const SETTLING_NS: u64 = 100_000_000;
 
 /// A device, and what the current case has made on it.
 pub struct Rig<'a, K: Kernel> {
@@ -142,6 +144,17 @@ impl<'a, K: Kernel> Rig<'a, K> {
     }
 
     pub fn switch_off(&mut self, scanout: u32) -> Result<(), Error> {
+        self.switch_off_at_once(scanout).inspect(|()| self.settle())
+    }
+
+    /// Lets a GL device's window see that an output is off, so that missing it fails one case and not most.
+    pub fn settle(&mut self) {
+        if self.suite.options.pixels && self.gpu().has_feature(FEATURE_VIRGL) {
+            self.suite.sleep(SETTLING_NS * u64::from(self.suite.options.stretch.get()));
+        }
+    }
+
+    pub fn switch_off_at_once(&mut self, scanout: u32) -> Result<(), Error> {
         self.outputs &= !(1 << scanout);
         self.gpu().call_fenced(&SetScanout { scanout, ..SetScanout::default() })
     }
@@ -158,7 +171,7 @@ impl<'a, K: Kernel> Rig<'a, K> {
         while let Some(resource) = self.resources.pop() {
             ignore_refusal(self.gpu().destroy_resource(resource))?;
         }
-        self.scanout.detach()
+        Ok(())
     }
 }
 

@@ -27,10 +27,9 @@ impl Guest {
     pub fn qemu(board: &'static Board, check: &Check, options: Options<'_>) -> anyhow::Result<Self> {
         let machine = &check.machine;
         let usual = Launch::new(board);
-        let most_cores = board.emulation.as_ref().map_or(1, |emulation| emulation.max_cores as u32);
         let launch = Launch {
             // Two even on a computer with one, or the cases for cores would be skipped.
-            cores: machine.cores.unwrap_or(machine.core_count().max(2).min(most_cores)),
+            cores: machine.cores.unwrap_or(machine.core_count().max(2)),
             memory_mib: machine.memory.map_or(usual.memory_mib, u64::from),
             accel: machine.accel,
             arguments: options.to_string(),

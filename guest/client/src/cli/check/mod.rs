@@ -99,7 +99,7 @@ impl Check {
             Some((program, arguments)) => Guest::other(program, arguments, board, options)?,
         };
         let mut screens = Screens::new(self.screenshot.as_deref(), &self.output, self.stretch.get());
-        let silence = SILENCE * self.stretch.get();
+        let silence = self.machine.timeout.unwrap_or(SILENCE) * self.stretch.get();
         // A firmware's last line may be unfinished.
         while !guest.next_line(silence)?.ends_with(TAP_HEADER) {}
 
