@@ -9,8 +9,8 @@ use crate::Machine;
 const UART_PATIENCE_NS: u64 = 2_000_000_000;
 /// How long to keep looking for a UART's next byte before resting, since its FIFO is only a few bytes deep.
 const UART_SPIN_NS: u64 = 2_000_000;
-/// The longest rest while waiting, in case a device's interrupt does not reach us.
-const REST_NS: u64 = 20_000_000;
+/// The longest rest while waiting. News from a device ends it early.
+const REST_NS: u64 = 250_000_000;
 
 /// Why bytes stopped moving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,7 +64,7 @@ impl<K: Kernel> Port<'_, K> {
     fn lost(&self, error: Error) -> LinkError {
         if error != Error::Disconnected {
             self.machine.print(format_args!("smalti: virtio-serial: {error}\n"));
-            self.machine.sleep_until(self.machine.now_ns() + 50 * REST_NS);
+            self.machine.sleep_until(self.machine.now_ns() + REST_NS);
         }
         LinkError::Closed
     }
