@@ -33,7 +33,8 @@ impl Guest {
             memory_mib: machine.memory.map_or(usual.memory_mib, u64::from),
             accel: machine.accel,
             arguments: options.to_string(),
-            gpu: Some(Gpu { outputs: 2, gl: check.gl, ..Gpu::default() }),
+            // QEMU's SDL window aborts when a GL device uses a second output.
+            gpu: Some(Gpu { outputs: if check.gl { 1 } else { 2 }, gl: check.gl, ..Gpu::default() }),
             ..usual
         };
         Ok(Self::Qemu(launch.start()?, check.pause_every.map(Pauses::new)))
