@@ -1,8 +1,10 @@
 //! The 16550 family and SiFive's UART. The firmware has chosen the baud rate, except on a PC.
 
 use core::ops::Range;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::mmio::Registers;
+use super::now_ns;
 use crate::inventory::Uart;
 
 mod ns16550 {
@@ -111,11 +113,11 @@ impl Serial {
     pub fn write(self, byte: u8) {
         match self {
             Self::Ns16550(chip) => {
-                while chip.read(ns16550::LINE_STATUS) & ns16550::TRANSMITTER_EMPTY == 0 {}
+                wait_for_room(|| chip.read(ns16550::LINE_STATUS) & ns16550::TRANSMITTER_EMPTY != 0);
                 chip.write(ns16550::DATA, byte);
             }
             Self::Sifive(registers) => {
-                while registers.read::<u32>(sifive::TRANSMIT) & sifive::NOT_READY != 0 {}
+                wait_for_room(|| registers.read::<u32>(sifive::TRANSMIT) & sifive::NOT_READY == 0);
                 registers.write(sifive::TRANSMIT, u32::from(byte));
             }
         }
@@ -139,4 +141,20 @@ impl Serial {
             Self::Sifive(registers) => registers.write(sifive::INTERRUPT_ENABLE, u32::from(is_on) << 1),
         }
     }
+}
+
+/// Gives up in the end, and soon if it did last time. With nobody connected, QEMU's SiFive UART says that it is full
+/// until it is written to again.
+fn wait_for_room(has_room: impl Fn() -> bool) {
+    const PATIENCE_NS: u64 = 3_000_000_000;
+    const STUCK_PATIENCE_NS: u64 = 20_000_000;
+    static IS_STUCK: AtomicBool = AtomicBool::new(false);
+    let mut is_free = has_room();
+    if !is_free {
+        let deadline = now_ns() + if IS_STUCK.load(Relaxed) { STUCK_PATIENCE_NS } else { PATIENCE_NS };
+        while !is_free && now_ns() < deadline {
+            is_free = has_room();
+        }
+    }
+    IS_STUCK.store(!is_free, Relaxed);
 }

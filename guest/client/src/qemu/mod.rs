@@ -7,6 +7,7 @@
 
 mod command;
 mod gl;
+mod kvm;
 mod process;
 mod qmp;
 
@@ -23,9 +24,6 @@ pub use self::gl::XServer;
 pub use self::process::Process;
 pub use self::qmp::{Qmp, Screenshot};
 use crate::Accel;
-
-/// How long KVM may take to reach the guest's first line before it counts as broken.
-const KVM_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Why a guest did not start, or did not end well.
 #[derive(Debug, thiserror::Error)]
@@ -158,25 +156,12 @@ impl Launch<'_> {
     }
 
     fn start_as_given(&self) -> Result<Qemu, Error> {
-        let is_native = cfg!(target_os = "linux") && self.board.arch == Arch::X86_64 && cfg!(target_arch = "x86_64");
         match self.accel {
-            Accel::Kvm if !is_native => {
-                Err(Error::Unsupported(format!("KVM cannot run {} on this computer", self.board.name)))
-            }
-            Accel::Kvm => self.start_with_kvm(),
-            Accel::Auto if is_native && std::fs::File::options().write(true).open("/dev/kvm").is_ok() => {
-                self.start_with_kvm().or_else(|_| command::start(self, false))
+            Accel::Kvm => kvm::start(self),
+            Accel::Auto if kvm::is_worth_trying(self.board) => {
+                kvm::start(self).or_else(|_| command::start(self, false))
             }
             Accel::Auto | Accel::Tcg => command::start(self, false),
-        }
-    }
-
-    /// `/dev/kvm` can open and then fail at the guest's first vector instruction, so only a ready guest is proof.
-    fn start_with_kvm(&self) -> Result<Qemu, Error> {
-        let qemu = command::start(self, true)?;
-        match qemu.wait_until_ready(KVM_PATIENCE) {
-            Ok(()) | Err(Error::Fatal(_)) => Ok(qemu),
-            Err(error) => Err(Error::Unsupported(format!("KVM does not work here: {error}"))),
         }
     }
 }

@@ -189,8 +189,7 @@ impl State {
     }
 
     fn add_complaint(&mut self, line: String) {
-        // QEMU pauses after these, and would wait for ever.
-        if line.starts_with("KVM internal error") || line.starts_with("KVM: entry failed") {
+        if super::kvm::is_failure(&line) {
             _ = self.child.kill();
         }
         keep(&mut self.complaints, line);

@@ -47,3 +47,11 @@ fn a_fault_on_another_core_is_reported_with_core_and_cause() {
         assert!(cause.starts_with("core 0: stack overflow"), "{board}: {cause}");
     }
 }
+
+#[test]
+fn an_x86_guest_starts_whether_kvm_is_absent_working_or_broken() {
+    let qemu = Launch { accel: Accel::Auto, ..launch("x86_64", "fault=hang") }.start().unwrap();
+    qemu.wait_until_ready(PATIENCE).unwrap();
+    let refusal = Launch { accel: Accel::Kvm, ..launch("riscv64", "") }.start().err().unwrap();
+    assert_eq!(refusal.to_string(), "KVM cannot run riscv64 on this computer");
+}

@@ -1,5 +1,6 @@
 //! Tests of the built command and the library, as users call them.
 
+mod boards;
 mod boot;
 mod check;
 mod command;
