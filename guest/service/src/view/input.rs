@@ -96,8 +96,8 @@ pub struct Gestures {
 pub struct Input {
     /// What has happened since the last frame.
     pub gestures: Gestures,
-    /// Where the pointer is, in pixels.
-    pub pointer: IVec2,
+    /// Where the pointer is, in pixels, once it has moved.
+    pub pointer: Option<IVec2>,
     /// Whether the pointer was last moved by a tablet, as opposed to a mouse.
     pub is_pointing: bool,
     /// The keys that are down, and the time at which each will count as up.
@@ -146,7 +146,7 @@ impl Input {
             }
             Event::Pointed(axis, place) => {
                 self.is_pointing = true;
-                self.move_pointer(direction(axis) * (((size * i32::from(place)) >> 16) - self.pointer), size);
+                self.move_pointer(direction(axis) * (((size * i32::from(place)) >> 16) - self.pointer.unwrap_or_default()), size);
             }
             Event::Wheel(notches) => self.gestures.wheel += notches.clamp(-16, 16),
         }
@@ -169,7 +169,7 @@ impl Input {
     }
 
     fn move_pointer(&mut self, motion: IVec2, size: IVec2) {
-        self.pointer = (self.pointer + motion).min(size - 1).max(IVec2::ZERO);
+        self.pointer = Some((self.pointer.unwrap_or_default() + motion).min(size - 1).max(IVec2::ZERO));
         if let Some((code, distance)) = &mut self.button {
             *distance = distance.saturating_add(motion.abs().element_sum() as u32);
             let drag = if *code == BUTTON_LEFT { &mut self.gestures.left_drag } else { &mut self.gestures.right_drag };

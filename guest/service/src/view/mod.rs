@@ -102,7 +102,7 @@ fn show(
     let subject = if name == "world" {
         let seed = arguments.value("seed").map_or(Ok(World::DEFAULT_SEED), str::parse);
         let seed = seed.map_err(|_| ViewError::Argument("seed= must be a number from 0 to 4294967295"))?;
-        bytes = memory.reserve(world_bytes.max(World::MINIMUM_BYTES))?;
+        bytes = memory.reserve(world_bytes.max(World::COMFORTABLE_BYTES))?;
         Subject::World(FirstPerson::new(World::new(&mut bytes, seed, machine.executor())?))
     } else {
         let pack = if name == "mosaic" {

@@ -87,6 +87,9 @@ impl<'a, 'c, 's> Viewer<'a, 'c, 's> {
     pub fn run(&mut self, events: &mut dyn FnMut() -> Option<Event>) -> Result<(), ViewError> {
         self.follow_window();
         self.draw()?;
+        // The first frame also meshed the world, which says nothing of the frames to come.
+        self.reading = None;
+        self.meter.restart();
         let mut last_ns = self.machine.now_ns();
         loop {
             self.gather(events)?;
@@ -132,7 +135,7 @@ impl<'a, 'c, 's> Viewer<'a, 'c, 's> {
         }
 
         // A mouse that turns the player's head has no place on the screen.
-        let wanted = (self.input.is_pointing || !self.subject.is_first_person()).then_some(self.input.pointer);
+        let wanted = self.input.pointer.filter(|_| self.input.is_pointing || !self.subject.is_first_person());
         let (before, display) = (core::mem::replace(&mut self.cursor, wanted), self.canvas.screen.display());
         if before.is_some() != wanted.is_some() {
             display.set_cursor(wanted.map(|_| cursor::image()).as_ref(), (0, 0))?;
