@@ -98,6 +98,8 @@ impl<'a> Studio<'a> {
             let work = stage.frame(&shot, &tracer, |frame, layout| {
                 tracer.lap(PLAN, start);
                 self.canvas.follow_mesh_layout(layout)?;
+                // The world has a sky of its own.
+                let background = if frame.background == Frame::BACKGROUND { background } else { frame.background };
                 Ok(self.canvas.draw(&Frame { background, samples, ..frame }, &tracer)?)
             })?;
             let drawn = tracer.now_ns();
