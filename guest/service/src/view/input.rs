@@ -100,6 +100,7 @@ pub struct Input {
     pub pointer: Option<IVec2>,
     /// Whether the pointer was last moved by a tablet, as opposed to a mouse.
     pub is_pointing: bool,
+    has_pointed: [bool; 2],
     /// The keys that are down, and the time at which each will count as up.
     held: heapless::LinearMap<Key, u64, 32>,
     /// The button that is down, and how far the pointer has gone since.
@@ -146,6 +147,10 @@ impl Input {
             }
             Event::Pointed(axis, place) => {
                 self.is_pointing = true;
+                // Where a tablet first points says nothing of how it moved, even with a button down.
+                if !core::mem::replace(&mut self.has_pointed[axis as usize], true) {
+                    self.pointer.get_or_insert_default()[axis as usize] = (size[axis as usize] * i32::from(place)) >> 16;
+                }
                 self.move_pointer(direction(axis) * (((size * i32::from(place)) >> 16) - self.pointer.unwrap_or_default()), size);
             }
             Event::Wheel(notches) => self.gestures.wheel += notches.clamp(-16, 16),

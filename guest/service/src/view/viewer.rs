@@ -103,8 +103,8 @@ impl<'a, 'c, 's> Viewer<'a, 'c, 's> {
 
             let now_ns = self.machine.now_ns();
             let seconds = (now_ns - last_ns).min(LONGEST_STEP_NS) as f32 * 1e-9;
-            // With no display, the first frames are drawn only to find the frame rate.
-            let is_timing = !self.has_display && self.reading.is_none();
+            // The first frames are drawn even if nothing moves, to find the frame rate.
+            let is_timing = self.reading.is_none();
             let has_changed = self.subject.update(&self.input, seconds) | self.obey_keys() | self.follow_window();
             self.input.expire(now_ns);
             last_ns = now_ns;
