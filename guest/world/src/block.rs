@@ -89,7 +89,7 @@ impl Block {
     pub(crate) fn look(self, normal_y: i32) -> Look {
         const PLAIN: [u8; 3] = [255; 3];
         let (pattern, tint) = match self {
-            Self::Air | Self::Water => (Pattern::Water, [56, 190, 240]),
+            Self::Air | Self::Water => (Pattern::Water, [52, 174, 222]),
             Self::Grass if normal_y > 0 => (Pattern::Grass, PLAIN),
             Self::Meadow if normal_y > 0 => (Pattern::Flowers, PLAIN),
             Self::Grass | Self::Meadow if normal_y == 0 => (Pattern::Turf, PLAIN),

@@ -11,7 +11,7 @@ use crate::pool::Pool;
 use crate::textures::Pattern;
 
 /// How far the player sees, in blocks.
-pub const VIEW_DISTANCE: i32 = 72;
+pub const VIEW_DISTANCE: i32 = 64;
 
 /// No more chunks than this are in view.
 pub(crate) const MOST_NEARBY: usize = ((2 * VIEW_DISTANCE / CHUNK + 2).pow(2) * (HEIGHT / CHUNK)) as usize;
@@ -29,9 +29,7 @@ impl Nearby {
     const BIAS: IVec3 = IVec3::splat(16);
 
     fn new(chunk: IVec3, eye: IVec3) -> Option<Self> {
-        let gap =
-            (chunk * CHUNK - eye - 1).max(eye - (chunk + 1) * CHUNK).clamp(IVec3::ZERO, IVec3::splat(VIEW_DISTANCE));
-        let (squared, offset) = (gap.length_squared(), chunk - chunk_of(eye) + Self::BIAS);
+        let (squared, offset) = (distance_squared(chunk, eye), chunk - chunk_of(eye) + Self::BIAS);
         (squared < VIEW_DISTANCE.pow(2))
             .then(|| Self((squared << 16 | offset.y << 10 | offset.z << 5 | offset.x) as u32))
     }
@@ -40,6 +38,12 @@ impl Nearby {
         let bits = self.0 as i32;
         (IVec3::new(bits, bits >> 10, bits >> 5) & 31) - Self::BIAS + chunk_of(eye)
     }
+}
+
+/// The square of the gap between a chunk and a cell, in blocks. Beyond the view it stops growing.
+pub(crate) fn distance_squared(chunk: IVec3, cell: IVec3) -> i32 {
+    let gap = (chunk * CHUNK - cell - 1).max(cell - (chunk + 1) * CHUNK);
+    gap.clamp(IVec3::ZERO, IVec3::splat(VIEW_DISTANCE)).length_squared()
 }
 
 /// The chunk that holds `cell`.

@@ -11,15 +11,20 @@ use crate::textures::{Pattern, SIDE};
 use crate::{Block, CHUNK, Grid, Player, SEA_LEVEL, sky};
 
 const PATTERNS: usize = Pattern::ALL.len();
+/// Chunks beyond each of these distances get textures of half the size. Choosing for a whole chunk spares the
+/// renderer a level of detail for every few pixels.
+const HALVINGS: [i32; 2] = [24, 44];
+/// Each pattern at full size, then each at half, and so on.
+const TEXTURES: usize = PATTERNS * (1 + HALVINGS.len());
 const TEXTURE_WORDS: usize = 1 << 10;
 const OUTLINE_WORDS: usize = 1 << 9;
 const DRAW_BYTES: usize = (MOST_NEARBY * PATTERNS + 3) * size_of::<Draw>();
 /// The memory that [`Scenery::new`] takes.
-pub(crate) const BYTES: usize = 8 + 4 * (PATTERNS * TEXTURE_WORDS + sky::WORDS + OUTLINE_WORDS) + DRAW_BYTES;
+pub(crate) const BYTES: usize = 8 + 4 * (TEXTURES * TEXTURE_WORDS + sky::WORDS + OUTLINE_WORDS) + DRAW_BYTES;
 
 /// The near plane's corners stay inside the player's body in any picture up to seven times as wide as it is high.
 const LENS: Lens = Lens::Perspective { yfov: 1.15, near: 0.06, far: None };
-const AIR: Fog = Fog { color: [sky::HAZE[0], sky::HAZE[1], sky::HAZE[2], 255], start: 40.0, end: VIEW_DISTANCE as f32 };
+const AIR: Fog = Fog { color: [sky::HAZE[0], sky::HAZE[1], sky::HAZE[2], 255], start: 45.0, end: VIEW_DISTANCE as f32 };
 const WATER: Fog = Fog { color: [24, 92, 160, 255], start: 0.0, end: 24.0 };
 
 const UNLIT: Standard = Standard { shading: Shading::Unlit, vertex_colors: true, ..Standard::DEFAULT };
@@ -27,7 +32,7 @@ const INK: Standard = Standard { color: [16, 20, 32, 255], vertex_colors: false,
 
 /// What every frame is drawn with.
 pub(crate) struct Scenery<'m> {
-    textures: [Texture<'m>; PATTERNS],
+    textures: [Texture<'m>; TEXTURES],
     sky: Mesh<'m>,
     outline: Mesh<'m>,
     draws: &'m mut [u8],
@@ -36,16 +41,15 @@ pub(crate) struct Scenery<'m> {
 impl<'m> Scenery<'m> {
     /// `None` if `arena` has fewer than [`BYTES`].
     pub fn new(arena: &mut Arena<'m>) -> Option<Self> {
-        let sampler =
-            Sampler { mag: Filter::Nearest, min: Filter::Nearest, mip: Some(Filter::Nearest), ..Sampler::default() };
-        let mut textures = heapless::Vec::<_, PATTERNS>::new();
-        for pattern in Pattern::ALL {
-            let pixels = pattern.pixels();
+        let sampler = Sampler { mag: Filter::Nearest, min: Filter::Nearest, mip: None, ..Sampler::default() };
+        let mut textures = heapless::Vec::<_, TEXTURES>::new();
+        for index in 0..TEXTURES {
+            let side = SIDE >> (index / PATTERNS);
+            let pixels = Pattern::ALL[index % PATTERNS].pixels(side);
             let source =
-                TextureSource { width: SIDE as u32, height: SIDE as u32, pixels: pixels.as_flattened(), sampler };
-            textures
-                .push(source.prepare(bytemuck::cast_slice_mut(arena.plain::<u64>(TEXTURE_WORDS / 2)?)).ok()?)
-                .ok()?;
+                TextureSource { width: side as u32, height: side as u32, pixels: pixels.as_flattened(), sampler };
+            let words = bytemuck::cast_slice_mut(arena.plain::<u64>(TEXTURE_WORDS / 2)?);
+            textures.push(source.prepare(words).ok()?).ok()?;
         }
         Some(Self {
             textures: textures.into_array().ok()?,
@@ -53,6 +57,11 @@ impl<'m> Scenery<'m> {
             outline: outline(arena.plain(OUTLINE_WORDS)?)?,
             draws: arena.plain(DRAW_BYTES)?,
         })
+    }
+
+    fn material(&self, texture: usize, fog: Option<Fog>) -> Standard<'m> {
+        let is_distant_water = texture >= PATTERNS && Pattern::ALL[texture % PATTERNS] == Pattern::Water;
+        Standard { texture: (!is_distant_water).then_some(self.textures[texture]), fog, ..UNLIT }
     }
 
     /// Lends `draw` the frame that shows `chunks`, each given with its meshes.
@@ -69,13 +78,15 @@ impl<'m> Scenery<'m> {
             grid.block(eye_cell) == Block::Water && eye.y < SEA_LEVEL as f32 - crate::mesher::WATER_DROP;
         let fog = if is_underwater { WATER } else { AIR };
         let materials =
-            [None, Some(fog)].map(|fog| self.textures.map(|texture| Standard { texture: Some(texture), fog, ..UNLIT }));
-        let (materials, clear_distance) = (&materials, fog.start as i32);
+            &[None, Some(fog)].map(|fog| core::array::from_fn::<_, TEXTURES, _>(|index| self.material(index, fog)));
 
         let blocks = chunks.flat_map(|(chunk, words)| {
             // Chunks that the fog does not reach cover most of the picture, and are cheaper to draw without it.
             let reach = (chunk * CHUNK - eye_cell - 1).abs().max(((chunk + 1) * CHUNK - eye_cell).abs());
-            let materials = &materials[usize::from(reach.length_squared() > clear_distance.pow(2))];
+            let is_foggy = reach.length_squared() > (fog.start as i32).pow(2);
+            let level =
+                HALVINGS.iter().filter(|distance| chunks::distance_squared(chunk, eye_cell) >= distance.pow(2)).count();
+            let materials = &materials[usize::from(is_foggy)][level * PATTERNS..];
             chunks::parts(words).map(move |(pattern, mesh)| {
                 let water = State { alpha: Alpha::Blend, cull: Cull::None, ..State::DEFAULT };
                 let state = if pattern == Pattern::Water { water } else { State::DEFAULT };

@@ -11,9 +11,10 @@ use crate::noise::{mix, noise};
 
 /// The colour of the horizon, and so of the fog.
 pub(crate) const HAZE: [u8; 3] = [206, 226, 242];
+/// Most of the dome has this one colour, which is cheaper to draw than a gradient.
+const BLUE: [u8; 3] = [124, 182, 245];
 /// The dome's rings, as height over radius, and colour.
-const RINGS: [(f32, [u8; 3]); 4] =
-    [(0.05, HAZE), (0.25, [150, 198, 246]), (0.6, [100, 162, 240]), (1.0, [70, 130, 226])];
+const RINGS: [(f32, [u8; 3]); 4] = [(0.06, HAZE), (0.2, [150, 198, 246]), (0.34, BLUE), (1.0, BLUE)];
 const SEGMENTS: usize = 12;
 const DOME_RADIUS: f32 = 900.0;
 const TOWARDS_SUN: Vec3 = Vec3::new(2.0 / 3.0, 2.0 / 3.0, 1.0 / 3.0);
@@ -83,10 +84,9 @@ fn clouds(quads: &mut Quads) {
         if density < 70 || cell.length_squared() > CLOUD_REACH.pow(2) {
             continue;
         }
+        let color = HAZE.map(|haze| mix(253, haze.into(), cell.length_squared() * 256 / CLOUD_REACH.pow(2)) as u8);
         quads.push([(0, 0), (1, 0), (1, 1), (0, 1)].map(|(dx, dz)| {
             let corner = cell + IVec3::new(dx, 0, dz);
-            let fade = (corner.length_squared() * 256 / CLOUD_REACH.pow(2)).min(256);
-            let color = HAZE.map(|haze| mix(253, haze.into(), fade) as u8);
             ((corner * CLOUD_SIDE).with_y(CLOUD_HEIGHT).as_vec3(), color)
         }));
     }

@@ -1,5 +1,7 @@
 //! The blocks' textures, made by code. Most are grey, and take their colour from the vertices.
 
+use glam::IVec3;
+
 use crate::noise::hash;
 
 /// The side of every texture in texels.
@@ -32,13 +34,19 @@ impl Pattern {
         [Grass, Flowers, Turf, Earth, Rock, Grains, Bark, Foliage, Masonry, Mosaic, Water]
     };
 
-    /// RGBA texels, top row first.
-    pub fn pixels(self) -> [[u8; 4]; SIDE * SIDE] {
-        core::array::from_fn(|index| {
-            let (color, darkness) = self.texel((index % SIDE) as i32, (index / SIDE) as i32);
-            let [red, green, blue] = color.map(|channel| (channel * (256 - darkness) / 256) as u8);
-            [red, green, blue, 255]
-        })
+    /// RGBA texels, top row first, of the texture shrunk to `side`, a power of two.
+    pub fn pixels(self, side: usize) -> heapless::Vec<[u8; 4], { SIDE * SIDE }> {
+        let scale = SIDE / side;
+        let mean = |index: usize| {
+            let mut sum = IVec3::ZERO;
+            for part in 0..scale * scale {
+                let (x, y) = (index % side * scale + part % scale, index / side * scale + part / scale);
+                let (color, darkness) = self.texel(x as i32, y as i32);
+                sum += IVec3::from(color) * (256 - darkness);
+            }
+            (sum / (256 * scale * scale) as i32).extend(255).to_array().map(|channel| channel as u8)
+        };
+        (0..side * side).map(mean).collect()
     }
 
     /// A colour, and how many 256ths darker than it the texel is.
@@ -74,7 +82,7 @@ impl Pattern {
                 (0, 0) => (GREY, 0),
                 _ => (GREY, random(x / 4, y / 4, 40) + random(x, y, 8)),
             },
-            Self::Water => (GREY, if patches(4, 1, 9) == 0 { 0 } else { 22 + patches(8, 2, 12) }),
+            Self::Water => (GREY, if patches(4, 1, 10) == 0 { 34 } else { 0 }),
         }
     }
 }

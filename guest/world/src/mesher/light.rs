@@ -49,9 +49,9 @@ impl Light {
     pub fn color(self, block: Block, point: IVec3, normal: IVec3) -> [u8; 4] {
         let mut tint = block.look(normal.y).tint.map(i32::from);
         if block.is_grassy() {
-            // Meadows drift between dry yellow and lush blue-green.
-            let dryness = noise(30, 5, point.x, point.z) + noise(31, 3, point.x, point.z) / 2;
-            tint[0] = (232 + dryness / 8).min(255);
+            // Meadows drift between dry yellow and lush blue-green, in steps: a triangle of one colour is cheaper.
+            let dryness = noise(30, 5, point.x, point.z) & -128;
+            tint[0] = (240 + dryness / 9).min(255);
             tint[2] = (224 - dryness / 8).min(255);
         }
         let sky = 232 + normal.dot(IVec3::new(0, 24, 0)) + normal.x.abs() * 12;

@@ -147,7 +147,7 @@ fn a_full_pool_evicts_and_meshes_again() {
     let mut memory = vec![0xa5; World::COMFORTABLE_BYTES];
     let mut world = world(&mut memory);
     let (home, first) = (world.player, words(&mut world, &Serial));
-    for offset in [Vec3::X, Vec3::Z, Vec3::NEG_X] {
+    for offset in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::new(0.5, 0.0, 0.5), Vec3::X, Vec3::Z] {
         world.player.position += offset * (WIDTH / 2) as f32;
         rebuilt(&mut world);
     }

@@ -1,6 +1,6 @@
 //! What the player sees.
 
-use glam::IVec3;
+use glam::{Affine3A, IVec3};
 use smalti_render::{Draw, Frame, Serial};
 use smalti_world::{Block, Controls, Walk, World};
 
@@ -11,7 +11,7 @@ const HOLE: u32 = 0xffff_00ff;
 /// The pixels that no block covers.
 fn holes(world: &mut World, width: u32, height: u32) -> usize {
     world.frame(&Serial, |frame| {
-        let is_block = |draw: &Draw| draw.material.as_standard().unwrap().texture.is_some();
+        let is_block = |draw: &Draw| draw.transform == Affine3A::IDENTITY;
         let draws: Vec<_> = frame.draws.iter().copied().filter(is_block).collect();
         let frame = Frame { draws: &draws, background: [255, 0, 255, 255], ..*frame };
         render(&frame, width, height).into_iter().filter(|&pixel| pixel == HOLE).count()
