@@ -149,9 +149,13 @@ impl Input {
                 self.is_pointing = true;
                 // Where a tablet first points says nothing of how it moved, even with a button down.
                 if !core::mem::replace(&mut self.has_pointed[axis as usize], true) {
-                    self.pointer.get_or_insert_default()[axis as usize] = (size[axis as usize] * i32::from(place)) >> 16;
+                    self.pointer.get_or_insert_default()[axis as usize] =
+                        (size[axis as usize] * i32::from(place)) >> 16;
                 }
-                self.move_pointer(direction(axis) * (((size * i32::from(place)) >> 16) - self.pointer.unwrap_or_default()), size);
+                self.move_pointer(
+                    direction(axis) * (((size * i32::from(place)) >> 16) - self.pointer.unwrap_or_default()),
+                    size,
+                );
             }
             Event::Wheel(notches) => self.gestures.wheel += notches.clamp(-16, 16),
         }
@@ -180,5 +184,35 @@ impl Input {
             let drag = if *code == BUTTON_LEFT { &mut self.gestures.left_drag } else { &mut self.gestures.right_drag };
             *drag += motion;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(events: &[Event]) -> Input {
+        let mut input = Input::default();
+        events.iter().for_each(|&event| input.apply(event, Size::new(256, 256)));
+        input
+    }
+
+    #[test]
+    fn a_tablet_either_clicks_or_drags() {
+        let [down, up] = [true, false].map(|pressed| Event::Key { code: BUTTON_LEFT, pressed });
+        let (x, y) =
+            (|pixel: u16| Event::Pointed(Axis::X, pixel << 8), |pixel: u16| Event::Pointed(Axis::Y, pixel << 8));
+        let click = after(&[x(100), y(50), down, x(101), up]);
+        assert_eq!((click.pointer, &click.gestures.presses[..]), (Some(IVec2::new(101, 50)), &[Key::Break][..]));
+        let drag = after(&[x(100), down, y(50), x(120), y(45), up, x(200)]);
+        assert_eq!((drag.gestures.left_drag, drag.gestures.presses.len()), (IVec2::new(20, -5), 0));
+    }
+
+    #[test]
+    fn the_briefest_press_counts_for_one_frame() {
+        let mut input = after(&[true, false].map(|pressed| Event::Key { code: 17, pressed }));
+        assert_eq!(input.axis(Key::Back, Key::Forward), 1.0);
+        input.expire(1);
+        assert!(!input.is_any_held());
     }
 }
