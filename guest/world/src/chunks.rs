@@ -31,7 +31,7 @@ impl Nearby {
     fn new(chunk: IVec3, eye: IVec3) -> Option<Self> {
         let (squared, offset) = (distance_squared(chunk, eye), chunk - chunk_of(eye) + Self::BIAS);
         (squared < VIEW_DISTANCE.pow(2))
-            .then(|| Self((squared << 16 | offset.y << 10 | offset.z << 5 | offset.x) as u32))
+            .then_some(Self((squared << 16 | offset.y << 10 | offset.z << 5 | offset.x) as u32))
     }
 
     pub fn chunk(self, eye: IVec3) -> IVec3 {
@@ -77,7 +77,7 @@ impl Workbench {
 }
 
 /// The meshes of one chunk, with their textures.
-pub(crate) fn parts(mut words: &[u32]) -> impl Iterator<Item = (Pattern, Mesh<'_>)> + Clone {
+pub(crate) fn parts(mut words: &[u32]) -> impl Iterator<Item = (Pattern, Mesh<'_>)> {
     core::iter::from_fn(move || {
         let (&[pattern, length], rest) = words.split_first_chunk()?;
         let mesh;

@@ -14,12 +14,12 @@ pub(crate) fn hash(seed: u32, x: i32, y: i32) -> u32 {
 /// An S-curve from 0 to 256 as `value` goes from `from` to `to`.
 pub(crate) fn smoothstep(from: i32, to: i32, value: i32) -> i32 {
     let t = ((value - from) * 256 / (to - from)).clamp(0, 256);
-    t * t * (768 - 2 * t) >> 16
+    (t * t * (768 - 2 * t)) >> 16
 }
 
 /// From `from` to `to` as `weight` goes from 0 to 256.
 pub(crate) fn mix(from: i32, to: i32, weight: i32) -> i32 {
-    from + ((to - from) * weight >> 8)
+    from + (((to - from) * weight) >> 8)
 }
 
 /// Smooth noise from -256 to 255, with features `1 << scale` blocks wide.

@@ -8,7 +8,7 @@ use smalti_render::{
 
 use crate::chunks::{self, MOST_NEARBY, VIEW_DISTANCE};
 use crate::textures::{Pattern, SIDE};
-use crate::{Block, CHUNK, Grid, Player, SEA_LEVEL, sky};
+use crate::{Block, Grid, Player, SEA_LEVEL, sky};
 
 const PATTERNS: usize = Pattern::ALL.len();
 /// Chunks beyond each of these distances get textures of half the size. Choosing for a whole chunk spares the
@@ -24,7 +24,7 @@ pub(crate) const BYTES: usize = 8 + 4 * (TEXTURES * TEXTURE_WORDS + sky::WORDS +
 
 /// The near plane's corners stay inside the player's body in any picture up to seven times as wide as it is high.
 const LENS: Lens = Lens::Perspective { yfov: 1.15, near: 0.06, far: None };
-const AIR: Fog = Fog { color: [sky::HAZE[0], sky::HAZE[1], sky::HAZE[2], 255], start: 45.0, end: VIEW_DISTANCE as f32 };
+const AIR: Fog = Fog { color: [sky::HAZE[0], sky::HAZE[1], sky::HAZE[2], 255], start: 48.0, end: VIEW_DISTANCE as f32 };
 const WATER: Fog = Fog { color: [24, 92, 160, 255], start: 0.0, end: 24.0 };
 
 const UNLIT: Standard = Standard { shading: Shading::Unlit, vertex_colors: true, ..Standard::DEFAULT };
@@ -80,14 +80,15 @@ impl<'m> Scenery<'m> {
         let materials =
             &[None, Some(fog)].map(|fog| core::array::from_fn::<_, TEXTURES, _>(|index| self.material(index, fog)));
 
+        let block_count: usize = chunks.clone().map(|(_, words)| chunks::parts(words).count()).sum();
         let blocks = chunks.flat_map(|(chunk, words)| {
-            // Chunks that the fog does not reach cover most of the picture, and are cheaper to draw without it.
-            let reach = (chunk * CHUNK - eye_cell - 1).abs().max(((chunk + 1) * CHUNK - eye_cell).abs());
-            let is_foggy = reach.length_squared() > (fog.start as i32).pow(2);
             let level =
                 HALVINGS.iter().filter(|distance| chunks::distance_squared(chunk, eye_cell) >= distance.pow(2)).count();
-            let materials = &materials[usize::from(is_foggy)][level * PATTERNS..];
             chunks::parts(words).map(move |(pattern, mesh)| {
+                // Meshes that the fog does not reach cover most of the picture, and are cheaper to draw without it.
+                let reach = (eye - mesh.bounds().min).max(mesh.bounds().max - eye);
+                let materials =
+                    &materials[usize::from(reach.length_squared() > fog.start * fog.start)][level * PATTERNS..];
                 let water = State { alpha: Alpha::Blend, cull: Cull::None, ..State::DEFAULT };
                 let state = if pattern == Pattern::Water { water } else { State::DEFAULT };
                 Draw { state, ..Draw::new(mesh, &materials[pattern as usize]) }
@@ -101,8 +102,9 @@ impl<'m> Scenery<'m> {
         let sky = (!is_underwater)
             .then(|| Draw { transform: Affine3A::from_translation(eye), ..Draw::new(self.sky, &UNLIT) });
 
+        let count = block_count + usize::from(outline.is_some()) + usize::from(sky.is_some());
         let mut draws = blocks.chain(outline).chain(sky);
-        let list = Arena::new(self.draws).filled(draws.clone().count(), |_| draws.next().expect("they were counted"));
+        let list = Arena::new(self.draws).filled(count, |_| draws.next().expect("they were counted"));
         let draws = list.expect("there is room for every draw");
         let camera = Camera { to_world: Affine3A::from_rotation_translation(player.orientation(), eye), lens: LENS };
         draw(&Frame { background: fog.color, ..Frame::new(camera, draws) })

@@ -14,7 +14,7 @@ const SUN: [i32; 3] = [96, 82, 42];
 const OPENNESS: [i32; 5] = [0, 140, 186, 222, 256];
 /// What the bed of a lake fades to, and over how many blocks of depth.
 const DEEP_WATER: [i32; 3] = [4, 76, 156];
-const CLEAR_DEPTH: i32 = 7;
+const CLEAR_DEPTH: i32 = 5;
 const WATER_ALPHA: u8 = 140;
 
 /// Counts of the four cells in front of a lattice point.
@@ -58,8 +58,8 @@ impl Light {
         let sun = sun_on(normal) * i32::from(self.sunlit) / i32::from(self.open.max(1));
         let murk = if self.is_underwater { ((SEA_LEVEL - point.y) * 256 / CLEAR_DEPTH).clamp(0, 240) } else { 0 };
         let channel = |index: usize| {
-            let light = (SKY[index] * sky + SUN[index] * sun) * OPENNESS[usize::from(self.open)] >> 16;
-            mix(tint[index] * light >> 8, DEEP_WATER[index], murk) as u8
+            let light = ((SKY[index] * sky + SUN[index] * sun) * OPENNESS[usize::from(self.open)]) >> 16;
+            mix((tint[index] * light) >> 8, DEEP_WATER[index], murk) as u8
         };
         [channel(0), channel(1), channel(2), if block == Block::Water { WATER_ALPHA } else { 255 }]
     }

@@ -6,7 +6,8 @@ use crate::noise::{mix, noise, smoothstep};
 
 /// Altitudes are worked out in 256ths of a block above the sea.
 const BLOCK: i32 = 256;
-const DEEPEST: i32 = -7 * BLOCK;
+/// Level beds merge into few triangles.
+const DEEPEST: i32 = -4 * BLOCK;
 
 /// A place where the land is drawn to an altitude: wholly inside one radius, and not at all outside another.
 struct Feature {
@@ -22,8 +23,8 @@ const FEATURES: [Feature; 6] = [
     Feature { centre: [128, 150], radii: [14, 52], altitude: 3 * BLOCK, roughness: 256 },
     Feature { centre: [160, 112], radii: [8, 34], altitude: 8 * BLOCK, roughness: 256 },
     Feature { centre: [106, 108], radii: [0, 30], altitude: 31 * BLOCK, roughness: 560 },
-    Feature { centre: [134, 133], radii: [10, 26], altitude: -5 * BLOCK, roughness: 128 },
-    Feature { centre: PAVILION, radii: [5, 12], altitude: BLOCK * 3 / 2, roughness: 0 },
+    Feature { centre: [134, 133], radii: [8, 26], altitude: -8 * BLOCK, roughness: 128 },
+    Feature { centre: PAVILION, radii: [5, 10], altitude: BLOCK * 3 / 2, roughness: 0 },
     Feature { centre: [START[0] - 2, START[1] + 4], radii: [0, 22], altitude: BLOCK * 35 / 4, roughness: 0 },
 ];
 
