@@ -16,7 +16,8 @@ fn passed(report: &str) -> Vec<&str> {
 
 #[test]
 fn both_architectures_pass_the_same_cases_with_nothing_but_long_ones_skipped() {
-    let [riscv, x86] = ["riscv64", "x86_64"].map(|name| succeed(&mut smalti(&format!("check --machine {name}"))));
+    let [riscv, x86] =
+        ["riscv64", "x86_64"].map(|name| succeed(&mut smalti(&format!("check --accel tcg --machine {name}"))));
     assert_eq!(passed(&riscv), passed(&x86));
     assert!(passed(&riscv).len() >= 80 && passed(&riscv).contains(&"pixels/rendered-frame"), "{riscv}");
     assert!(riscv.lines().all(|line| !line.contains("# SKIP") || line.contains(" long/")), "{riscv}");
@@ -25,7 +26,7 @@ fn both_architectures_pass_the_same_cases_with_nothing_but_long_ones_skipped() {
 
 #[test]
 fn the_golden_checksums_hold_on_the_other_machines() {
-    for machine in ["host --cores 3", "microvm", "sifive-u --cores 4"] {
+    for machine in ["host --cores 3", "microvm --accel tcg", "sifive-u --cores 4"] {
         let report = succeed(&mut smalti(&format!("check all-cores all-start --machine {machine}")));
         assert_eq!(passed(&report).len(), smalti_check::golden::SCENES.len() + 1, "{machine}: {report}");
     }
@@ -33,8 +34,8 @@ fn the_golden_checksums_hold_on_the_other_machines() {
 
 #[test]
 fn a_short_soak_survives_pauses() {
-    let report = succeed(&mut smalti("check long/soak --long --frames 200 --cores 4 --pause-every 150"));
-    assert!(report.contains("200 frames on 4 cores") && !report.contains("paused 0 times"), "{report}");
+    let report = succeed(&mut smalti("check long/soak --long --frames 400 --cores 4 --pause-every 150"));
+    assert!(report.contains("400 frames on 4 cores") && !report.contains("paused 0 times"), "{report}");
 }
 
 #[test]
