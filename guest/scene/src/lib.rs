@@ -16,7 +16,7 @@ mod scene;
 
 use smalti_render::Arena;
 
-pub use materials::{standard, state};
+pub use materials::{point_size, standard, state};
 pub use measure::{Source, Survey};
 pub use scene::{CameraChoice, Error, MAX_DRAWS, Pose, Scene};
 

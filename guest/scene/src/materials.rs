@@ -40,7 +40,7 @@ pub fn state(material: &Material) -> State {
 }
 
 /// The side of each of this many points. One pixel would leave a sparse cloud all but invisible.
-pub(crate) fn point_size(points: u32) -> f32 {
+pub fn point_size(points: u32) -> f32 {
     match points {
         ..2_000 => 4.0,
         2_000..20_000 => 3.0,

@@ -162,7 +162,7 @@ impl Program {
             (has(TEXTURED), TEXTURE),
             (has(PHONG), DIFFUSE),
             (has(PHONG), SPECULAR),
-            (has(FOGGED), "LRP TEMP[0], IN[2].zzzz, CONST[1], TEMP[0]\n"),
+            (has(FOGGED), "LRP TEMP[0].xyz, IN[2].zzzz, CONST[1], TEMP[0]\n"),
             (has(MASKED), MASK),
             (!has(BLENDED), "MOV TEMP[0].w, IMM[1].wwww\n"),
             (true, "MOV OUT[0], TEMP[0]\nEND\n"),

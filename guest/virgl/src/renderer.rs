@@ -120,7 +120,7 @@ impl<S: DerefMut<Target = [Slot]>> Virgl<S> {
         self.with(gpu, |this, encoder| this.evict(encoder, addresses))
     }
 
-    /// Frees all that the host holds, and switches the output off if it shows a frame of ours.
+    /// Frees all that the host holds.
     pub fn release(&mut self, gpu: &mut dyn Control) -> Result<(), Error> {
         self.with(gpu, |this, encoder| {
             this.evict(encoder, 0..usize::MAX)?;

@@ -51,12 +51,20 @@ impl Target {
     }
 
     pub fn release(self, encoder: &mut Encoder) -> Result<(), Error> {
-        if self.is_on_screen {
-            encoder.context.set_scanout(0, Rect::default())?;
-        }
         encoder.destroy(Object::Surface, handle::COLOR_SURFACE)?;
         encoder.destroy(Object::Surface, handle::DEPTH_SURFACE)?;
         encoder.submit()?;
-        Ok([self.shown, self.color, self.depth].into_iter().try_for_each(|it| encoder.context.destroy_resource(it))?)
+        let context = &mut encoder.context;
+        context.destroy_resource(self.color)?;
+        context.destroy_resource(self.depth)?;
+        // Switching the output off and soon on again can leave QEMU's window black for good. So it is switched off only
+        // for a device that refuses to destroy what it shows.
+        match context.destroy_resource(self.shown) {
+            Err(smalti_drivers::Error::Refused { .. }) if self.is_on_screen => {
+                context.set_scanout(0, Rect::default())?;
+                Ok(context.destroy_resource(self.shown)?)
+            }
+            destroyed => Ok(destroyed?),
+        }
     }
 }

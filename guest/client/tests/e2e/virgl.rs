@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use smalti::protocol::request::{OpenScene, Renderer, SetPicture, SetPose, Shading, Source};
+use smalti::protocol::pack::Material;
+use smalti::protocol::request::*;
 use smalti::qemu::{Gpu, Launch, Link, XServer};
-use smalti::{Accel, Content, Guest, Machine, MachineOptions, Needs, Picture, View};
+use smalti::{Accel, Content, Guest, Machine, MachineOptions, Needs, Picture, Request, View};
 
 use crate::boot::{PATIENCE, launch};
 use crate::models::{content, corridor, sampler};
+use crate::service::{IDENTITY, TRIANGLE};
 use crate::support::{Folder, eventually, fail};
 
 const SCREEN: u32 = 800;
@@ -25,7 +27,7 @@ fn start(machine: Machine) -> Guest {
 
 /// Requires that under this many pixels in a thousand differ visibly, and that the rest agree closely.
 #[track_caller]
-fn assert_alike(what: &str, found: &Picture, expected: &Picture, bad_per_thousand: usize) {
+fn assert_alike(found: &Picture, expected: &Picture, bad_per_thousand: usize) {
     let alpha = |picture: &Picture, at: usize| picture.alpha.as_ref().map_or(255, |alpha| alpha[at]);
     let difference = |at: usize| {
         let channels = (3 * at..3 * at + 3).map(|at| found.rgb[at].abs_diff(expected.rgb[at]));
@@ -35,45 +37,74 @@ fn assert_alike(what: &str, found: &Picture, expected: &Picture, bad_per_thousan
     let [visible, slight] = [24, 4].map(|limit| (0..count).filter(|&at| difference(at) > limit).count());
     assert!(
         1000 * visible < bad_per_thousand * count && 100 * slight < bad_per_thousand * count,
-        "{what}: {visible} of {count} pixels differ, {slight} slightly"
+        "{visible} of {count} pixels differ, {slight} slightly"
     );
     assert!(
         expected.rgb.chunks(3).filter(|pixel| **pixel != expected.rgb[..3]).count() > count / 10,
-        "{what} is all but empty"
+        "the picture is all but empty"
     );
 }
 
+/// A guest that draws with VirGL, and the host machine in software.
+struct Pair([(Guest, Renderer); 2]);
+
+impl Pair {
+    fn start(machine: Machine) -> Self {
+        Self([(start(machine), Renderer::Virgl), (start(Machine::Host), Renderer::Software)])
+    }
+
+    fn each<R>(&mut self, mut act: impl FnMut(&mut Guest) -> smalti::Result<R>) -> &mut Self {
+        self.0.iter_mut().for_each(|(guest, _)| drop(act(guest).unwrap()));
+        self
+    }
+
+    #[track_caller]
+    fn compare(&mut self, bad_per_thousand: usize, change: impl Fn(&mut View)) {
+        let [found, expected] = self.0.each_mut().map(|(guest, renderer)| {
+            let mut view = view(*renderer);
+            change(&mut view);
+            guest.render(&view).unwrap()
+        });
+        assert_alike(&found, &expected, bad_per_thousand);
+    }
+}
+
 #[test]
-fn virgl_draws_what_the_software_pipeline_does() {
-    let mut software = start(Machine::Host);
+fn virgl_clips_at_all_six_planes_and_draws_every_kind_of_material() {
     for machine in [Machine::Riscv64, Machine::X86_64] {
-        let mut gpu = start(machine);
-        let mut compare = |what: &str, content: Option<&Content>, bad_per_thousand, change: &dyn Fn(&mut View)| {
-            let [found, expected] =
-                [(&mut gpu, Renderer::Virgl), (&mut software, Renderer::Software)].map(|(guest, renderer)| {
-                    content.map(|content| guest.load(content).unwrap());
-                    let mut view = view(renderer);
-                    change(&mut view);
-                    guest.render(&view).unwrap()
-                });
-            assert_alike(&format!("{what} on {machine:?}"), &found, &expected, bad_per_thousand);
-        };
-        compare("the corridor", Some(&content(&corridor())), 1, &|_| ());
+        let mut pair = Pair::start(machine);
+        pair.each(|guest| guest.load(&content(&corridor()))).compare(1, |_| ());
         // The next scene takes the memory of the last, so stale uploads would show.
-        compare("the sampler", Some(&content(&sampler())), 3, &|_| ());
-        if machine == Machine::X86_64 {
-            continue;
-        }
-        for shading in [Shading::Unlit, Shading::Phong] {
-            compare("another shading", None, 3, &|view| view.picture.shading = shading);
-        }
-        for time in [0.3, 0.9] {
-            compare("a pose", None, 3, &|view| view.pose = SetPose { animation: 0, time, step: 0.0 });
-        }
-        compare("a clear background", None, 3, &|view| view.picture.background = [0; 4]);
-        compare("four samples at another size", None, 6, &|view| (view.picture.samples, view.picture.width) = (4, 400));
-        let world = Content::BuiltIn(OpenScene { source: Source::World, seed: 1 });
-        compare("the world", Some(&world), 20, &|_| ());
+        pair.each(|guest| guest.load(&content(&sampler()))).compare(3, |_| ());
+    }
+}
+
+#[test]
+fn virgl_follows_settings_poses_uploads_and_the_world() {
+    let mut pair = Pair::start(Machine::Riscv64);
+    pair.each(|guest| guest.load(&content(&sampler())));
+    for shading in [Shading::Unlit, Shading::Phong] {
+        pair.compare(3, |view| view.picture.shading = shading);
+    }
+    for time in [0.3, 0.9] {
+        pair.compare(3, |view| view.pose = SetPose { animation: 0, time, step: 0.0 });
+    }
+    pair.compare(3, |view| view.picture.background = [0; 4]);
+    pair.compare(6, |view| (view.picture.samples, view.picture.width) = (4, 400));
+
+    // Each mesh replaces the last, so the third lies where the first did.
+    let mesh = UploadMesh { vertices: 3, ..Default::default() };
+    let object = PlaceObject { id: 1, mesh: 0, material: Material::default(), transform: IDENTITY };
+    for size in [0.5, 1.0, 2.0] {
+        let corners = TRIANGLE.map(|[x, y, _]| [x * size, y * size, 1.0]);
+        pair.each(|guest| guest.pipeline(&[Request::new(&mesh).with(&corners), Request::new(&object)]))
+            .compare(3, |_| ());
+    }
+
+    pair.each(|guest| guest.call(Request::new(&Free { id: 1 })));
+    pair.each(|guest| guest.load(&Content::BuiltIn(OpenScene { source: Source::World, seed: 1 })));
+    for time in [0.0, 4.0] {
+        pair.compare(20, |view| view.pose = SetPose { animation: 0, time, step: 0.0 });
     }
 }
 
@@ -117,6 +148,21 @@ fn both_back_ends_reach_the_window_of_a_gl_device() {
             shows(&screen(&folder.path("Xvfb_screen0")), &picture).then_some(())
         });
     }
+}
+
+#[test]
+fn the_viewer_lays_its_overlay_on_a_frame_of_the_hosts() {
+    let (folder, words) = (Folder::new(), smalti::pack::build(&corridor()).unwrap());
+    let (_server, launch) = on_visible_screen(&folder, "backend=virgl size=640x400");
+    let qemu = Launch { initrd: bytemuck::cast_slice(&words), ..launch }.start().unwrap();
+    let count = |color: [u8; 3]| {
+        let screen = screen(&folder.path("Xvfb_screen0"));
+        screen.iter().flat_map(|row| row.chunks(3)).filter(|pixel| **pixel == color).count()
+    };
+    let (background, panel) = ([24, 26, 32], [20, 24, 38]);
+    eventually("the overlay", || (count(background) > 10_000 && count(panel) > 5_000).then_some(()));
+    qemu.send(b"h").unwrap();
+    eventually("the overlay to go", || (count(background) > 10_000 && count(panel) < 100).then_some(()));
 }
 
 #[test]
