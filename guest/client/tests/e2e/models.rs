@@ -61,7 +61,7 @@ pub fn sampler() -> Model {
     let mut model = Model::default();
     let cell =
         |index: u8| Affine3A::from_translation(vec3(f32::from(index % 4) - 1.5, 1.0 - f32::from(index / 4), 0.0) * 1.1);
-    let texel = |at: u8| [at % 6 * 50, at / 6 * 80, 255 - at * 9, if at % 5 == 0 { 40 } else { 255 }];
+    let texel = |at: u8| [at % 6 * 50, at / 6 * 80, 255 - at * 9, if at.is_multiple_of(5) { 40 } else { 255 }];
     model.images.push(Image { width: 6, height: 4, pixels: (0..24).flat_map(texel).collect() });
     let samplers = [
         Sampler::default(),
