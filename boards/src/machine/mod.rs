@@ -133,7 +133,11 @@ unsafe fn bytes_at(range: &Range<u64>) -> &'static mut [u8] {
 unsafe fn boot(inventory: &mut Inventory, arch: arch::Setup) -> ! {
     let (image, boot_id) = (layout::kernel().start..layout::scene().end, arch::hardware_id());
     inventory.cores.retain(|&id| id != boot_id);
-    inventory.cores.truncate(MAX_CORES - 1);
+    if inventory.arguments.trim().is_empty() {
+        inventory.arguments = layout::default_arguments().try_into().unwrap_or_default();
+    }
+    let limit = inventory.arguments.split_whitespace().rev().find_map(|word| word.strip_prefix("cores=")?.parse().ok());
+    inventory.cores.truncate(limit.unwrap_or(MAX_CORES).clamp(1, MAX_CORES) - 1);
 
     let mut free = inventory.largest_free_range(&image);
     free.end = free.end.min(free.start + MAX_FREE_BYTES);
@@ -185,9 +189,8 @@ unsafe fn boot(inventory: &mut Inventory, arch: arch::Setup) -> ! {
 
     // SAFETY: the ranges are mapped and disjoint, and this function never returns, so `inventory` lives for ever.
     smalti_first_core(unsafe {
-        let arguments = &*core::ptr::from_ref(inventory.arguments.trim());
         Handover {
-            arguments: if arguments.is_empty() { layout::default_arguments() } else { arguments },
+            arguments: &*core::ptr::from_ref(inventory.arguments.as_str()),
             memory: bytes_at(&free),
             scene: bytes_at(&scene),
             cores_listed: inventory.cores.len() + 1,

@@ -45,13 +45,19 @@ impl Builder {
         self.command.args(["-nodefaults", "-no-user-config", "-no-reboot"]);
         // Memory that the guest never touches costs nothing, so a machine that splits its RAM gets all of it again.
         let below_hole = emulation.split_ram_mib.filter(|&split| launch.memory_mib >= split).unwrap_or(0);
+        let (mut cores, mut arguments) = (launch.cores as usize + emulation.monitor_cores, launch.arguments.clone());
+        // OpenSBI 1.5 sizes its heap by the harts that exist, but too small to start all of them when there are many.
+        if launch.board.arch == Arch::Riscv64 && launch.cores > 32 {
+            arguments += &format!(" cores={}", launch.cores);
+            cores += 8;
+        }
         self.option("-name", "Smalti")
             .option("-machine", emulation.machine)
             .option("-accel", if uses_kvm { "kvm" } else { "tcg,thread=multi" })
-            .option("-smp", (launch.cores as usize + emulation.monitor_cores).to_string())
+            .option("-smp", cores.to_string())
             .option("-m", format!("{}M", launch.memory_mib + below_hole))
             .option("-nic", "none")
-            .option("-append", &launch.arguments);
+            .option("-append", arguments);
         let cpu = if uses_kvm { Some("host") } else { emulation.cpu };
         for (name, value) in [("-cpu", cpu), ("-bios", emulation.firmware), ("-display", launch.display.as_deref())] {
             if let Some(value) = value {

@@ -55,3 +55,10 @@ fn an_x86_guest_starts_whether_kvm_is_absent_working_or_broken() {
     let refusal = Launch { accel: Accel::Kvm, ..launch("riscv64", "") }.start().err().unwrap();
     assert_eq!(refusal.to_string(), "KVM cannot run riscv64 on this computer");
 }
+
+#[test]
+fn more_harts_start_than_the_firmware_has_heap_for() {
+    let qemu = Launch { cores: 40, ..launch("riscv64", "fault=hang") }.start().unwrap();
+    qemu.wait_until_ready(PATIENCE).unwrap();
+    assert!(qemu.log().contains("cores 40,"), "{}", qemu.log());
+}
