@@ -7,6 +7,7 @@
 
 use std::collections::HashMap;
 use std::marker::PhantomData;
+use std::mem::transmute;
 
 use anyhow::{Context as _, anyhow, ensure};
 use bytemuck::cast_slice;
@@ -23,9 +24,13 @@ use crate::sunlit;
 const PLATFORM_SURFACELESS_MESA: egl::Enum = 0x31dd;
 const CONTEXT_OPENGL_NO_ERROR: egl::Int = 0x31b3;
 
+/// `glow` lacks this call. Told the range of the indices, llvmpipe shades a small mesh's vertices in one run.
+type DrawRangeElements = unsafe extern "system" fn(mode: u32, first: u32, last: u32, count: i32, kind: u32, at: usize);
+
 /// An off-screen context with a scene in it.
 pub struct Renderer {
     gl: glow::Context,
+    draw_range_elements: DrawRangeElements,
     size: (i32, i32),
     shapes: Vec<Shape>,
     on_this_thread: PhantomData<*const ()>,
@@ -44,6 +49,7 @@ struct Shape {
     arrays: glow::VertexArray,
     topology: Topology,
     count: usize,
+    last_vertex: u32,
     material: Material,
     program: Program,
     texture: Option<glow::Texture>,
@@ -53,7 +59,8 @@ impl Renderer {
     /// Opens a context and uploads the scene.
     pub fn new(layout: &Layout, (width, height): (u32, u32), look: Look) -> anyhow::Result<Self> {
         let size = (width as i32, height as i32);
-        let mut renderer = Self { gl: open()?, size, shapes: Vec::new(), on_this_thread: PhantomData };
+        let (gl, draw_range_elements) = open()?;
+        let mut renderer = Self { gl, draw_range_elements, size, shapes: Vec::new(), on_this_thread: PhantomData };
         ensure!(renderer.name().contains("llvmpipe"), "EGL gave {}, not llvmpipe", renderer.name());
         renderer.upload(layout, look).map_err(|error| anyhow!("OpenGL: {error}"))?;
         Ok(renderer)
@@ -76,8 +83,17 @@ impl Renderer {
             let kind = Kind::of(primitive, &material, look);
             let program = programs.entry(kind).or_insert_with(|| self.program(kind)).clone()?;
             let (topology, texture) = (primitive.topology, material.texture.map(|texture| textures[texture]));
-            let count = primitive.indices.len() / topology.corners();
-            self.shapes.push(Shape { arrays: self.arrays(primitive)?, topology, count, material, program, texture });
+            let (count, last_vertex) =
+                (primitive.indices.len() / topology.corners(), primitive.positions.len() as u32 - 1);
+            self.shapes.push(Shape {
+                arrays: self.arrays(primitive)?,
+                topology,
+                count,
+                last_vertex,
+                material,
+                program,
+                texture,
+            });
         }
         Ok(())
     }
@@ -226,7 +242,8 @@ impl Renderer {
                 while done < shape.count {
                     let (mode, count) =
                         ([glow::POINTS, glow::LINES, glow::TRIANGLES][corners - 1], room.min(shape.count - done));
-                    gl.draw_elements(mode, (count * corners) as i32, glow::UNSIGNED_INT, (4 * done * corners) as i32);
+                    let (indices, offset) = ((count * corners) as i32, 4 * done * corners);
+                    (self.draw_range_elements)(mode, 0, shape.last_vertex, indices, glow::UNSIGNED_INT, offset);
                     (done, room) = (done + count, room - count);
                     if room == 0 {
                         gl.flush();
@@ -248,6 +265,9 @@ impl Renderer {
                 if wanted { gl.enable(feature) } else { gl.disable(feature) }
             }
             gl.depth_mask(!is_blended);
+            if shape.topology == Topology::Points {
+                gl.enable(glow::PROGRAM_POINT_SIZE);
+            }
             gl.use_program(Some(shape.program.handle));
             gl.bind_vertex_array(Some(shape.arrays));
             if shape.texture.is_some() {
@@ -286,7 +306,7 @@ fn fraction(byte: u8) -> f32 {
 }
 
 /// Makes an OpenGL 3.3 context current, with no window and no error checks.
-fn open() -> anyhow::Result<glow::Context> {
+fn open() -> anyhow::Result<(glow::Context, DrawRangeElements)> {
     // SAFETY: the system's libEGL implements EGL.
     let egl = unsafe { egl::DynamicInstance::<egl::EGL1_5>::load_required() };
     let egl =
@@ -304,6 +324,9 @@ fn open() -> anyhow::Result<glow::Context> {
     let context = egl.create_context(display, config.context("EGL has no OpenGL")?, None, &wanted)?;
     egl.make_current(display, None, None, Some(context))?;
     let address = |name: &str| egl.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _);
-    // SAFETY: the context is current, and EGL returns its functions.
-    Ok(unsafe { glow::Context::from_loader_function(address) })
+    let draw = egl.get_proc_address("glDrawRangeElements").context("OpenGL lacks glDrawRangeElements")?;
+    // SAFETY: the context is current, EGL returns its functions, and the type is the one that OpenGL specifies.
+    Ok(unsafe {
+        (glow::Context::from_loader_function(address), transmute::<extern "system" fn(), DrawRangeElements>(draw))
+    })
 }

@@ -1,6 +1,6 @@
 //! A GLSL program for each kind of material, with no branch or varying that the kind does not need.
 
-use smalti_import::{Alpha, Material, Primitive};
+use smalti_import::{Alpha, Material, Primitive, Topology};
 use smalti_render::Shading;
 
 use crate::compare::Look;
@@ -16,6 +16,8 @@ pub struct Kind {
     masked: bool,
     blended: bool,
     double_sided: bool,
+    /// In pixels, for points.
+    point_size: Option<u32>,
 }
 
 impl Kind {
@@ -31,6 +33,8 @@ impl Kind {
             masked: matches!(material.alpha, Alpha::Mask(_)),
             blended: material.alpha == Alpha::Blend,
             double_sided: material.double_sided,
+            point_size: (primitive.topology == Topology::Points)
+                .then(|| smalti_scene::point_size(primitive.indices.len() as u32) as u32),
         }
     }
 
@@ -55,13 +59,14 @@ impl Kind {
             layout(location = 2) in vec2 in_uv; layout(location = 3) in vec4 in_color;
             uniform mat4 to_clip; uniform mat3 to_view_normals;
             void main() {{
-                gl_Position = to_clip * vec4(in_position, 1.0);
+                gl_Position = to_clip * vec4(in_position, 1.0); {}
                 vec3 normal = normalize(to_view_normals * in_normal);
                 float facing = dot(normal, {light});
                 uv = in_uv; alpha = in_color.a; shading_normal = normal;
                 front = {base} {}; back = {base} * diffuse(-facing);
             }}",
             interface("out"),
+            self.point_size.map(|size| format!("gl_PointSize = {size}.0;")).unwrap_or_default(),
             when(is_gouraud, "* diffuse(facing)"),
         );
         let phong = format!(

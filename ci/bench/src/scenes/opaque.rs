@@ -107,7 +107,7 @@ pub fn dense(builder: &mut Builder) {
     let knot = surface([2500, 200], Vec2::ONE, |at| {
         let forward = (trefoil(at.x + 0.002) - trefoil(at.x - 0.002)).normalize();
         let (sideways, section) = (Vec3::Z.cross(forward).normalize(), circle(at.y));
-        let radius = 0.6 + 0.12 * noise.at(vec2(at.x * 8.0, at.y), 16);
+        let radius = 0.48 + 0.1 * noise.at(vec2(at.x * 8.0, at.y), 16);
         trefoil(at.x) + (sideways * section.x + forward.cross(sideways) * section.y) * radius
     });
     let color = builder.color();

@@ -50,8 +50,11 @@ pub fn parse(bytes: &[u8]) -> Result<(Root, Option<Cow<'_, [u8]>>)> {
         None => (bytes.into(), None),
     };
     let json = text::decode(&json);
-    let json = serde_json::from_str(json.trim_end_matches(['\0', '\x1a']));
-    let mut json: Value = json.map_err(|error| format!("not valid glTF JSON: {error}"))?;
+    let mut json: Value = serde_json::from_str(json.trim_end_matches(['\0', '\x1a'])).map_err(|error| {
+        let line = json.lines().nth(error.line().saturating_sub(1)).unwrap_or_default().as_bytes();
+        let found: Vec<_> = line.iter().skip(error.column().saturating_sub(1)).take(20).copied().collect();
+        format!("not valid glTF JSON: {error}, at \"{}\"", text::decode(&found))
+    })?;
     ensure!(json["asset"].is_object(), "not a glTF file: it has no \"asset\"");
     ensure!(!json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('1')), "{OLD}");
     for name in json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str) {

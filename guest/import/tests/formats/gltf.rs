@@ -305,6 +305,7 @@ fn faults_are_named() {
     changed("/skins/0/joints", json!([2])).assert_refused("joint 1 is out of range");
     changed("/asset/version", "1.0".into()).assert_refused("glTF 1.0");
     File::new().with("extensionsRequired", json!(["ACME_magic"])).assert_refused("requires the extension ACME_magic");
+    assert_refused("a.gltf", r#"{"nodes": [{"scale": [NaN, 1, 1]}]}"#, "line 1 column 23, at \"NaN");
     assert_refused("a.glb", &File::new().glb()[..99], "cut short");
 
     let mut file = File::new();
