@@ -43,8 +43,13 @@ impl Kind {
         let when = |condition: bool, text: &'static str| if condition { text } else { "" };
         let [light, halfway] =
             [Shading::LIGHT, Shading::HALFWAY].map(|to| format!("vec3({}, {}, {})", to.x, to.y, to.z));
-        // With one colour for the whole draw, only the light need be interpolated.
-        let (shade, base) = if self.vertex_colors { ("vec3", "in_color.rgb") } else { ("float", "1.0") };
+        let is_gouraud = self.look == Look::Gouraud;
+        // A uniform of the fragment stage is dear to change, so a lit tint travels with the vertices.
+        let (shade, base) = match (self.vertex_colors, self.tinted && is_gouraud) {
+            (true, _) => ("vec3", "in_color.rgb"),
+            (false, true) => ("vec3", "tint.rgb"),
+            (false, false) => ("float", "1.0"),
+        };
         let interface = |way: &str| {
             format!(
                 "#version 330 core
@@ -52,12 +57,11 @@ impl Kind {
                 float diffuse(float facing) {{ return 0.3 + 0.7 * max(facing, 0.0); }}"
             )
         };
-        let is_gouraud = self.look == Look::Gouraud;
         let vertex = format!(
             "{}
             layout(location = 0) in vec3 in_position; layout(location = 1) in vec3 in_normal;
             layout(location = 2) in vec2 in_uv; layout(location = 3) in vec4 in_color;
-            uniform mat4 to_clip; uniform mat3 to_view_normals;
+            uniform mat4 to_clip; uniform mat3 to_view_normals; uniform vec4 tint;
             void main() {{
                 gl_Position = to_clip * vec4(in_position, 1.0); {}
                 vec3 normal = normalize(to_view_normals * in_normal);
@@ -77,7 +81,7 @@ impl Kind {
         );
         let steps = [
             when(self.textured, "color = texture(image, uv);"),
-            when(self.tinted, "color *= tint;"),
+            when(self.tinted, if is_gouraud { "color.a *= tint.a;" } else { "color *= tint;" }),
             when(self.vertex_colors, "color.a *= alpha;"),
             when(self.masked, "if (color.a < cutoff) discard;"),
             when(self.double_sided, "if (!gl_FrontFacing) normal = -normal;"),
