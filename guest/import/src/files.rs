@@ -1,6 +1,7 @@
 //! Finding and reading the files that a model names.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Result, ensure};
@@ -8,11 +9,21 @@ use crate::limits;
 
 /// Reads an ordinary file. A device or a pipe might never end.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
+    read_if(path, |_, _| Ok(()))
+}
+
+/// The same, but reads no more than the start of a file unless `admit` accepts that and the file's length.
+pub fn read_if(path: &Path, admit: impl FnOnce(&[u8], u64) -> Result<()>) -> Result<Vec<u8>> {
+    const START: u64 = 1 << 16;
     let cannot = |error| format!("cannot read it: {error}");
     let about = fs::metadata(path).map_err(cannot)?;
     ensure!(about.is_file(), "it is not an ordinary file");
     limits::FILE_BYTES.check(about.len())?;
-    fs::read(path).map_err(cannot)
+    let (mut file, mut bytes) = (fs::File::open(path).map_err(cannot)?, Vec::new());
+    file.by_ref().take(START).read_to_end(&mut bytes).map_err(cannot)?;
+    admit(&bytes, about.len())?;
+    file.read_to_end(&mut bytes).map_err(cannot)?;
+    Ok(bytes)
 }
 
 /// The surroundings of a model file.

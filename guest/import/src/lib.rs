@@ -54,7 +54,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Model, Error> {
 }
 
 fn read(path: &Path) -> Result<Model> {
-    let bytes = files::read(path)?;
+    let bytes = files::read_if(path, |start, length| stl::admit(start, length).and_then(|()| ply::admit(start)))?;
     ensure!(!bytes.is_empty(), "the file is empty");
     ensure!(!bytes.starts_with(b"version https://git-lfs"), "this is a Git LFS pointer, not the model itself");
     let folder = Folder::of(path);

@@ -11,16 +11,29 @@ use crate::{Model, Primitive, color, limits, polygons, text};
 const HEADER: usize = 84;
 const FACET: usize = 50;
 
+/// Refuses a binary STL file that is too large, from its start and its length. Any other file passes.
+pub fn admit(start: &[u8], length: u64) -> Result<()> {
+    whole_binary_count(start, length).map_or(Ok(()), |count| limits::TRIANGLES.check(count))
+}
+
+fn declared_count(start: &[u8]) -> Option<usize> {
+    Some(u32::from_le_bytes(*start.get(80..)?.first_chunk()?) as usize)
+}
+
+/// The declared count of triangles, if it explains the file's length.
+fn whole_binary_count(start: &[u8], length: u64) -> Option<usize> {
+    declared_count(start).filter(|count| length == (HEADER + count * FACET) as u64)
+}
+
 /// Reads an STL file. Stored normals are often wrong, so only positions count.
 pub fn read(mut bytes: Vec<u8>) -> Result<Model> {
-    let declared = bytes.get(80..HEADER).map(|count| bytemuck::pod_read_unaligned::<u32>(count).to_le() as usize);
-    let is_whole_binary = declared.is_some_and(|count| bytes.len() == HEADER + count * FACET);
+    let is_whole_binary = whole_binary_count(&bytes, bytes.len() as u64).is_some();
     // Binary files may start with "solid" too, but text has no NUL.
     let is_text = !is_whole_binary && !text::decode(&bytes[..bytes.len().min(HEADER + FACET)]).contains('\0');
     let (positions, colors) = if is_text {
         (read_text(&text::decode(&bytes))?, Vec::new())
     } else {
-        let declared = declared.ok_or("the STL file ends inside its header")?;
+        let declared = declared_count(&bytes).ok_or("the STL file ends inside its header")?;
         let present = (bytes.len() - HEADER) / FACET;
         limits::TRIANGLES.check(declared.max(present))?;
         ensure!(declared <= present, "the STL file is cut short: it holds {present} of {declared} triangles");

@@ -15,15 +15,24 @@ use crate::polygons::{self, Triangulator};
 use crate::{Material, Model, Primitive, Sampler, Texture, Topology, color, limits, sanity, text};
 use records::{Body, COLOR, ENDS, NORMAL, POSITION, Record, TEXTURE, UV};
 
+/// Refuses a PLY file that is too large, from its start. Any other file passes.
+pub fn admit(start: &[u8]) -> Result<()> {
+    records::open(start).map_or(Ok(()), |(header, _)| check_counts(&header))
+}
+
+fn check_counts(header: &Header) -> Result<()> {
+    let count = |name: &str| header.elements.get(name).map_or(0, |element| element.count);
+    limits::VERTICES.check(count("vertex"))?;
+    limits::TRIANGLES.check(if count("face") > 0 { count("face") } else { count("vertex") })
+}
+
 /// Reads a PLY file, and the textures that its header names.
 pub fn read(bytes: &[u8], folder: &Folder<'_>) -> Result<Model> {
     let has_mark = encoding_rs::Encoding::for_bom(bytes).is_some();
     let bytes: Cow<'_, [u8]> =
         if has_mark { text::decode(bytes).into_owned().into_bytes().into() } else { bytes.into() };
     let (header, mut body) = records::open(&bytes)?;
-    let count = |name: &str| header.elements.get(name).map_or(0, |element| element.count);
-    limits::VERTICES.check(count("vertex"))?;
-    limits::TRIANGLES.check(if count("face") > 0 { count("face") } else { count("vertex") })?;
+    check_counts(&header)?;
 
     let (mut vertices, mut faces, mut edges) = (Primitive::default(), Faces::default(), Vec::new());
     for element in header.elements.values() {
