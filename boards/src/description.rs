@@ -88,7 +88,7 @@ pub struct Emulation {
     pub machine: &'static str,
     /// The value of `-cpu` without KVM, where the machine offers a choice.
     pub cpu: Option<&'static str>,
-    /// The value of `-bios`, where QEMU ships a quicker one than its default.
+    /// The value of `-bios`, where QEMU ships a quicker one than its default. It need not pass on an initrd.
     pub firmware: Option<&'static str>,
     /// Where virtio devices go. Without a bus there is no GPU, and the render protocol uses the UART.
     pub virtio: Option<VirtioBus>,
@@ -151,7 +151,7 @@ pub static BOARDS: [Board; 7] = [
         emulation: Some(Emulation {
             machine: "microvm,rtc=off",
             cpu: Some("max"),
-            firmware: None,
+            firmware: Some("qboot.rom"),
             virtio: Some(VirtioBus::Mmio),
             max_cores: MAX_CORES,
             monitor_cores: 0,

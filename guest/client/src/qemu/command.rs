@@ -59,7 +59,8 @@ impl Builder {
             .option("-nic", "none")
             .option("-append", arguments);
         let cpu = if uses_kvm { Some("host") } else { emulation.cpu };
-        for (name, value) in [("-cpu", cpu), ("-bios", emulation.firmware), ("-display", launch.display.as_deref())] {
+        let firmware = emulation.firmware.filter(|_| launch.initrd.is_empty());
+        for (name, value) in [("-cpu", cpu), ("-bios", firmware), ("-display", launch.display.as_deref())] {
             if let Some(value) = value {
                 self.option(name, value);
             }

@@ -62,3 +62,11 @@ fn more_harts_start_than_the_firmware_has_heap_for() {
     qemu.wait_until_ready(PATIENCE).unwrap();
     assert!(qemu.log().contains("cores 40,"), "{}", qemu.log());
 }
+
+#[test]
+fn every_emulated_board_gets_its_initrd() {
+    for board in BOARDS.iter().filter(|board| board.emulation.is_some()) {
+        let cause = fatal_cause(&Launch { initrd: &[7; 4096], ..launch(board.name, "") });
+        assert!(cause.contains("pack"), "{}: {cause}", board.name);
+    }
+}
