@@ -1,7 +1,7 @@
 //! The viewer, used as a person would: keys and mouse go in through QMP, and screendumps come out.
 
 use std::collections::HashSet;
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use smalti::Accel;
 use smalti::qemu::{Board, Gpu, Launch, Qemu, Screenshot};
 
-use crate::support::{Folder, smalti};
+use crate::support::Folder;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -171,18 +171,25 @@ fn the_picture_follows_the_size_of_the_window() {
 }
 
 #[test]
-fn a_board_with_no_display_sends_previews_and_takes_keys_through_the_terminal() {
-    let mut command = smalti("view --machine sifive-u --scene mosaic --size 160x90");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut keys, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(output)).map(Result::unwrap);
-    let mut next_preview = || lines.by_ref().take_while(|line| !line.contains("frames a second")).collect::<Vec<_>>();
+fn with_no_display_a_model_file_is_previewed_and_turned_through_the_terminal() {
+    let (folder, expected) = (Folder::new(), rendered("model.obj --size 160x90"));
+    for machine in ["sifive-u", "x86_64 --accel tcg --display terminal"] {
+        let mut command = folder.smalti(&format!("view model.obj --size 160x90 --machine {machine}"));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut keys, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        let mut lines = BufReader::new(output).lines().map(Result::unwrap);
+        let mut next_preview =
+            || lines.by_ref().take_while(|line| !line.contains("frames a second")).collect::<Vec<_>>();
 
-    let first = next_preview();
-    assert!(first.iter().filter(|line| line.contains("\x1b[38;5;") && line.contains('▀')).count() >= 15, "{first:?}");
-    assert_eq!(checksum(first.last().unwrap()), rendered("--size 160x90"));
-    keys.write_all(b"\x1b[C").unwrap();
-    assert_ne!(next_preview().last(), first.last());
-    keys.write_all(&[3]).unwrap();
-    assert!(child.wait().unwrap().success());
+        let first = next_preview();
+        assert!(
+            first.iter().filter(|line| line.contains("\x1b[38;5;") && line.contains('▀')).count() >= 15,
+            "{first:?}"
+        );
+        assert_eq!(checksum(first.last().unwrap()), expected, "{machine}");
+        keys.write_all(b"\x1b[C").unwrap();
+        assert_ne!(next_preview().last(), first.last());
+        keys.write_all(&[3]).unwrap();
+        assert!(child.wait().unwrap().success());
+    }
 }
