@@ -64,11 +64,12 @@ impl Kernel for Batch<'_, '_, '_> {
             let Some(view) = &View::new(scene.lookout, draw, planned, scene.region) else { continue };
             let clusters = draw.mesh.clusters();
             let first = numbers.start.saturating_sub(planned.first_cluster) as usize;
-            for index in first..clusters.len().min((numbers.end - planned.first_cluster) as usize) {
-                if !view.may_show(&clusters[index]) {
+            let end = clusters.len().min((numbers.end - planned.first_cluster) as usize);
+            for (index, cluster) in (first..).zip(&clusters[first.min(end)..end]) {
+                if !view.may_show(cluster) {
                     continue;
                 }
-                let Some(mut block) = draw.mesh.block(index, &clusters[index]) else { continue };
+                let Some(mut block) = draw.mesh.block(index, cluster) else { continue };
                 block.primitives.first_number += planned.first_order;
                 let mut input = VertexInput::new(&block, &view.space);
                 if view.needs.reach != 0.0 {

@@ -76,8 +76,10 @@ impl Basis {
     }
 
     /// Whether the triangle is so thin that the steps of a 30-bit plane may have wrapped.
-    fn is_sliver(&self) -> bool {
-        self.0.iter().any(|[_, dx, dy]| dx.unsigned_abs().max(dy.unsigned_abs()) >= 1 << 32)
+    #[inline(always)]
+    pub fn is_sliver(&self) -> bool {
+        let [[_, a, b], [_, c, d]] = self.0;
+        (magnitudes([a, b, c]) | d.unsigned_abs()) >> 32 != 0
     }
 }
 

@@ -3,15 +3,15 @@
 //! It is held constant over cells of 4 to 64 pixels a side, small enough that it is within about 1/16 of a level.
 //! The cells do not depend on the back end, and inside one the mip levels are the same for every lane.
 
-use super::TILE_BITS;
 use super::interpolate::{Perspective, Plane, bit_length};
+use super::{SUBPIXEL_BITS, TILE_BITS};
 use crate::rect::Area;
 use crate::{Filter, Lod, Texture};
 
 #[derive(Clone, Copy)]
 pub(super) struct LodField {
     /// With 1/w squared taken out, the derivatives of u and v along x are `along_x + twist * dy`,
-    /// and those along y are `along_y - twist * dx`, with dx and dy from the anchor.
+    /// and those along y are `along_y - twist * dx`, with dx and dy in subpixels from the anchor.
     along_x: [i64; 2],
     along_y: [i64; 2],
     twist: [i64; 2],
@@ -46,7 +46,7 @@ impl LodField {
         cell_bits: [TILE_BITS; 2],
     };
 
-    /// `planes` are u and v over w, zero at the pixel `anchor`, with 32 less `excess` fractional bits.
+    /// `planes` are u and v over w, zero at the corner `anchor`, with 32 less `excess` fractional bits.
     #[inline(always)]
     pub fn new(
         texture: &Texture<'_>,
@@ -78,7 +78,8 @@ impl LodField {
             let in_texels = |value: i64| (value >> 14).wrapping_mul(texels.into());
             field.along_x[axis] = in_texels(product(plane.dx, weight.origin));
             field.along_y[axis] = in_texels(product(plane.dy, weight.origin));
-            field.twist[axis] = in_texels(product(plane.dx, weight.dy).wrapping_sub(product(plane.dy, weight.dx)));
+            field.twist[axis] =
+                in_texels(product(plane.dx, weight.dy).wrapping_sub(product(plane.dy, weight.dx))) >> SUBPIXEL_BITS;
         }
         field
     }
@@ -119,7 +120,8 @@ impl LodField {
         }
         let middle = |axis: usize, index: i32, first: i32, last: i32| {
             let start = self.corner()[axis] + (index << self.cell_bits[axis]);
-            i64::from((start.max(first) + (start + (1 << self.cell_bits[axis]) - 1).min(last)) / 2 - self.anchor[axis])
+            let ends = start.max(first) + (start + (1 << self.cell_bits[axis]) - 1).min(last);
+            i64::from((ends << (SUBPIXEL_BITS - 1)) - self.anchor[axis])
         };
         let (dx, dy) = (
             middle(0, column, self.extent.left, self.extent.right),
@@ -131,8 +133,10 @@ impl LodField {
         let excess = bit_length(ux | vx | uy | vy | 1 << 30) - 31;
         let square = |value: u64| (value >> excess) * (value >> excess);
         let longer = (square(ux) + square(vx)).max(square(uy) + square(vy));
-        let weight = i64::from(self.weight.origin) + i64::from(self.weight.dx) * dx + i64::from(self.weight.dy) * dy;
-        Lod(log2(longer) / 2 + excess as i32 * 256 + self.bias - 2 * log2(weight.max(self.least) as u64))
+        // The middle of a cell may lie outside the triangle, but 1/w is kept to what it is inside.
+        let change = (i64::from(self.weight.dx) * dx + i64::from(self.weight.dy) * dy) >> SUBPIXEL_BITS;
+        let weight = (i64::from(self.weight.origin) + change.min(0)).max(self.least);
+        Lod(log2(longer) / 2 + excess as i32 * 256 + self.bias - 2 * log2(weight as u64))
     }
 }
 

@@ -87,7 +87,8 @@ impl Mapping {
             excess = excess.max(dropped - 10);
         }
 
-        let planes = [basis.plane(shifted(rises[0], excess)), basis.plane(shifted(rises[1], excess))];
+        let scaled = |excess: u32| [basis.plane(shifted(rises[0], excess)), basis.plane(shifted(rises[1], excess))];
+        let mut planes = scaled(excess);
         let mut coordinates = [Attribute::default(); 2];
         for (axis, coordinate) in coordinates.iter_mut().enumerate() {
             *coordinate = Attribute {
@@ -96,7 +97,12 @@ impl Mapping {
                 shift: (power + dropped).saturating_sub(30 + excess),
             };
         }
-        let anchor = [places[0][nearest] >> 8, places[1][nearest] >> 8];
+        // Wrapped steps still give the right coordinates, but not the right derivatives.
+        if texture.needs_lod() && basis.is_sliver() {
+            excess += 10;
+            planes = scaled(excess);
+        }
+        let anchor = [places[0][nearest], places[1][nearest]];
         (Self { coordinates, wrapping }, LodField::new(texture, planes, excess, perspective, anchor, extent))
     }
 

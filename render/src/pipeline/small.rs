@@ -116,7 +116,7 @@ const fn block_steps<L: Lanes>() -> [[u16; MOST_ACROSS * MOST_DOWN]; 8] {
     let (mut steps, mut index) = ([[0; _]; 8], 0);
     while index < MOST_ACROSS * MOST_ACROSS * MOST_DOWN {
         let (across, block) = (index % MOST_ACROSS + 1, index / MOST_ACROSS);
-        steps[across][block] = ((block / across * L::HEIGHT) << 4 | block % across) as u16;
+        steps[across][block] = (block / across * L::HEIGHT * 16 + block % across) as u16;
         index += 1;
     }
     steps
