@@ -222,7 +222,16 @@ impl Ops for Scalar {
 
     #[inline(always)]
     fn sqrt(self, a: f32) -> f32 {
-        libm::sqrtf(a)
+        core::cfg_select! {
+            // libm does not use the instruction here.
+            all(target_arch = "riscv64", target_feature = "f") => {{
+                let root: f32;
+                // SAFETY: the target has the instruction, which touches only these registers.
+                unsafe { core::arch::asm!("fsqrt.s {}, {}", lateout(freg) root, in(freg) a, options(pure, nomem, nostack)) };
+                root
+            }}
+            _ => { libm::sqrtf(a) }
+        }
     }
 
     #[inline(always)]

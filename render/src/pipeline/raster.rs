@@ -328,7 +328,7 @@ fn depth_test<L: Lanes, const WRITES: bool>(
     }
     let stored = Int::load(lanes, &canvas.depth[at..]);
     let mut passed = covered & depth.greater(stored);
-    if L::COUNT > 1 || lanes.mask_to_bits(passed) == 0 {
+    if L::COUNT > 1 || !WRITES || lanes.mask_to_bits(passed) == 0 {
         let tied = covered & depth.equal(stored);
         if lanes.mask_to_bits(tied) != 0 {
             core::hint::cold_path();
