@@ -80,6 +80,7 @@ struct Displace<'j, 'a, S> {
 
 impl<S: Shader> Kernel for Displace<'_, '_, S> {
     type Output = ();
+    const IS_HOT: bool = false;
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
@@ -101,6 +102,7 @@ struct Vertices<'j, 'a, S> {
 
 impl<S: Shader> Kernel for Vertices<'_, '_, S> {
     type Output = ();
+    const IS_HOT: bool = false;
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {

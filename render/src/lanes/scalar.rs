@@ -30,9 +30,9 @@ impl Ops for Scalar {
         // An emulator looks up the target of every jump from one page to another, which takes as long as fifty
         // instructions. This starts the function on a page, and emits nothing.
         #[cfg(any(target_arch = "riscv64", all(target_arch = "x86_64", target_os = "linux", target_env = "")))]
-        // SAFETY: it only raises the section's alignment, or adds one byte that does nothing.
-        unsafe {
-            core::arch::asm!(".p2align 12,,1", options(nomem, nostack, preserves_flags));
+        if K::IS_HOT {
+            // SAFETY: it only raises the section's alignment, or adds one byte that does nothing.
+            unsafe { core::arch::asm!(".p2align 12,,1", options(nomem, nostack, preserves_flags)) };
         }
         kernel.run(self)
     }

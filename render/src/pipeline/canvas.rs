@@ -47,6 +47,7 @@ pub(crate) fn block_size(backend: Backend) -> [usize; 2] {
     struct Ask;
     impl Kernel for Ask {
         type Output = [usize; 2];
+        const IS_HOT: bool = false;
         fn run<L: Lanes>(self, _: L) -> [usize; 2] {
             [L::WIDTH, L::HEIGHT]
         }

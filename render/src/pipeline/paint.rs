@@ -59,10 +59,16 @@ impl<S: Shader> Kernel for Paint<'_, '_, S> {
     fn run<L: Lanes>(self, lanes: L) {
         let Self(shader, PaintJob { painting, varyings, patches, texels, canvas }) = self;
         let mut painter = Painter { lanes, shader, painting, varyings, patches, texels, canvas };
-        match painter.painting.variation {
-            Variation::None => painter.paint_varying(Variation::None),
-            Variation::Affine => painter.paint_varying(Variation::Affine),
-            Variation::Perspective => painter.paint_varying(Variation::Perspective),
+        // A single lane has a loop for each of the nine cases. Vectors share a branch among many pixels, and have two.
+        let variation = painter.painting.variation;
+        if variation == Variation::None {
+            painter.paint_varying(Variation::None);
+        } else if const { L::COUNT > 1 } {
+            painter.paint_varying(variation);
+        } else if variation == Variation::Affine {
+            painter.paint_varying(Variation::Affine);
+        } else {
+            painter.paint_varying(Variation::Perspective);
         }
     }
 }
@@ -78,9 +84,11 @@ struct Painter<'a, L, S> {
 }
 
 impl<L: Lanes, S: Shader> Painter<'_, L, S> {
-    /// Each of the nine cases gets a loop of its own.
     #[inline(always)]
     fn paint_varying(&mut self, variation: Variation) {
+        if const { L::COUNT > 1 } {
+            return self.paint(variation, self.painting.merge);
+        }
         match self.painting.merge {
             Merge::Replace => self.paint(variation, Merge::Replace),
             Merge::Blend => self.paint(variation, Merge::Blend),
