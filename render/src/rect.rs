@@ -102,3 +102,10 @@ impl From<Rect> for Area {
         Self { left: rect.x, top: rect.y, right: last(rect.x, rect.width), bottom: last(rect.y, rect.height) }
     }
 }
+
+impl From<[u8; 4]> for Area {
+    #[inline(always)]
+    fn from([left, top, right, bottom]: [u8; 4]) -> Self {
+        Self { left: left.into(), top: top.into(), right: right.into(), bottom: bottom.into() }
+    }
+}

@@ -1,6 +1,11 @@
 //! The operations that kernels are written in. Each is exact, so every back end gives the same bits.
 
 mod backend;
+#[cfg(any(
+    all(target_arch = "x86_64", target_feature = "sse2"),
+    all(target_arch = "aarch64", target_feature = "neon")
+))]
+mod extras;
 mod int;
 mod scalar;
 #[cfg(any(

@@ -3,66 +3,10 @@
 
 use fearless_simd::prelude::*;
 
+use super::extras::Extras;
 use super::{Kernel, Ops};
 
-/// The few operations that the library has no quick form of. The defaults define them.
-pub trait Extras: Simd {
-    /// The 64-bit products of the even lanes.
-    #[inline(always)]
-    fn mul_even(self, a: Self::i32s, b: Self::i32s) -> Self::u64s {
-        let (a, b): (Self::i64s, Self::i64s) = (a.bitcast(), b.bitcast());
-        (((a << 32) >> 32) * ((b << 32) >> 32)).bitcast()
-    }
-
-    #[inline(always)]
-    fn mul_even_unsigned(self, a: Self::i32s, b: Self::i32s) -> Self::u64s {
-        (a.bitcast::<Self::u64s>() & LOW_HALF) * (b.bitcast::<Self::u64s>() & LOW_HALF)
-    }
-
-    #[inline(always)]
-    fn lerp_fields(self, a: Self::u16s, b: Self::u16s, weight: Self::u16s) -> Self::u16s {
-        ((a << 8) + (b - a) * weight + 128) >> 8
-    }
-
-    /// The same for a weight below 256, given once for both fields of a lane.
-    #[inline(always)]
-    fn lerp_fraction(self, a: Self::u16s, b: Self::u16s, weight: Self::i32s) -> Self::u16s {
-        self.lerp_fields(a, b, Vector::<Self>::fields(weight, weight))
-    }
-
-    #[inline(always)]
-    fn prefetch(self, _word: *const u32) {}
-
-    #[inline(always)]
-    fn look_up(self, table: &[u32], indices: [Self::i32s; 3]) -> [Self::i32s; 3] {
-        let mut found = indices;
-        for lane in found.iter_mut().flat_map(|index| index.as_mut_slice()) {
-            *lane = table.get(*lane as usize).map_or(0, |&word| word as i32);
-        }
-        found
-    }
-
-    /// # Safety
-    /// As for [`Ops::footprint`].
-    #[inline(always)]
-    unsafe fn footprints(self, words: &[u32], pair: &Self::i32s) -> [Self::i32s; 4] {
-        let (lanes, first) = (Vector(self), *pair << 1);
-        // SAFETY: the caller keeps all four texels within `words`.
-        unsafe {
-            [
-                lanes.gather(words, first),
-                lanes.gather(words, first + 1),
-                lanes.gather(words, first + 2),
-                lanes.gather(words, first + 3),
-            ]
-        }
-    }
-}
-
-#[cfg(target_arch = "aarch64")]
-impl Extras for fearless_simd::Neon {}
-
-const LOW_HALF: u64 = 0xffff_ffff;
+pub(super) const LOW_HALF: u64 = 0xffff_ffff;
 /// Whole numbers below 2^51 pass to and from `f64` in the mantissa of this.
 const CARRIER: f64 = (3u64 << 51) as f64;
 
@@ -82,7 +26,7 @@ impl<S: Extras> Vector<S> {
     }
 
     #[inline(always)]
-    fn fields(low: S::i32s, high: S::i32s) -> S::u16s {
+    pub(super) fn fields(low: S::i32s, high: S::i32s) -> S::u16s {
         (low | (high << 16)).bitcast()
     }
 

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Avx2, Avx512};
 use raw_cpuid::CpuId;
 
-use super::vector::Extras;
+use super::extras::Extras;
 
 /// Reads one lane's footprint. Plain loads beat the gather instruction by 1.7 times on Zen 5.
 ///

@@ -2,7 +2,7 @@
 //!
 //! 1. [`plan`] orders the draws and numbers their clusters.
 //! 2. [`geometry`] jobs cull, project and [`clip`] clusters, and put what is left in each tile's [`bins`].
-//! 3. One [`tile`] job draws each tile: [`raster`] finds what is in front, and [`shade`] colours it.
+//! 3. One [`tile_job`] draws each tile: [`raster`] finds what is in front, and [`shade`] colours it.
 //!
 //! [`passes`] repeats the last two if the bins fill.
 
@@ -12,6 +12,7 @@ mod budget;
 mod canvas;
 mod clip;
 mod derived;
+mod edges;
 mod geometry;
 mod interpolate;
 mod lod;
@@ -27,6 +28,7 @@ mod small;
 mod survivors;
 mod texturing;
 mod tile;
+mod tile_job;
 mod view;
 mod windows;
 

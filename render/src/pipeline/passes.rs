@@ -13,7 +13,7 @@ use super::canvas::{Canvas, Content, block_size};
 use super::geometry::{Batch, Geometer, Scene};
 use super::plan::Plan;
 use super::raster::most_stamps;
-use super::tile::{Binned, Lists, TileJob};
+use super::tile_job::{Binned, Lists, TileJob};
 use super::view::Lookout;
 use super::windows::{Window, tile_areas, windows};
 use super::{Budget, TILE_BITS};

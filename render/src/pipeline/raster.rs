@@ -2,13 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::TILE;
 use super::canvas::{Canvas, PIXELS, WHOLE_TILE, block_at};
-use super::interpolate::{Basis, Plane, magnitudes};
-use super::run::{Class, Run, corners, fixed_depth};
-use super::small::{SMALL_RISE, SMALL_SIZE};
-use super::survivors::{coordinate_range, pixel_range};
-use super::{SUBPIXEL_BITS, TILE};
-use crate::lanes::{Int, Kernel, Lanes, Ops, Scalar};
+use super::edges::Edges;
+use super::interpolate::Plane;
+use super::run::{Class, Run, corners};
+use crate::lanes::{Int, Kernel, Lanes};
 use crate::rect::Area;
 
 /// Pixels of one triangle: one block of vector lanes, or up to a row of single ones.
@@ -27,66 +26,6 @@ pub(super) struct Stamp {
 /// The most stamps that one triangle can make with blocks of this size, and the words in a tile's bitmap.
 pub(super) const fn most_stamps([width, height]: [usize; 2]) -> usize {
     if width * height == 1 { TILE } else { PIXELS / (width * height) }
-}
-
-impl From<[u8; 4]> for Area {
-    #[inline(always)]
-    fn from([left, top, right, bottom]: [u8; 4]) -> Self {
-        Self { left: left.into(), top: top.into(), right: right.into(), bottom: bottom.into() }
-    }
-}
-
-/// A triangle's edges within one tile.
-pub(super) struct Edges {
-    /// The function of the edge opposite each corner: its value at the extent's top left, and steps for one subpixel.
-    functions: [[i64; 3]; 3],
-    /// The triangle's box within the tile. Its planes have their origin at the top left.
-    pub extent: Area,
-    is_small: bool,
-}
-
-impl Edges {
-    /// The corners are in subpixels from the tile's first sample.
-    #[inline(always)]
-    pub fn new(xs: [i32; 3], ys: [i32; 3]) -> Self {
-        let range = |[a, b, c]: [i32; 3]| {
-            coordinate_range([Int::splat(Scalar, a), Int::splat(Scalar, b), Int::splat(Scalar, c)])
-        };
-        let (across, down) = (range(xs), range(ys));
-        let ([left, right], [top, bottom]) = (pixel_range(across, 0), pixel_range(down, 0));
-        let extent = Area { left: left.raw, top: top.raw, right: right.raw, bottom: bottom.raw }.intersect(WHOLE_TILE);
-        let (x, y) = (extent.left << SUBPIXEL_BITS, extent.top << SUBPIXEL_BITS);
-        let function = |from: usize, to: usize| {
-            let (dx, dy) = (i64::from(ys[from] - ys[to]), i64::from(xs[to] - xs[from]));
-            [dx * i64::from(x - xs[from]) + dy * i64::from(y - ys[from]), dx, dy]
-        };
-        let is_small = ((across[1] - across[0]) | (down[1] - down[0])).raw < SMALL_SIZE;
-        Self { functions: [function(1, 2), function(2, 0), function(0, 1)], extent, is_small }
-    }
-
-    #[inline(always)]
-    fn doubled_area(&self) -> i64 {
-        self.functions[0][0] + self.functions[1][0] + self.functions[2][0]
-    }
-
-    #[inline(always)]
-    pub fn basis(&self) -> Basis {
-        Basis::new(self.doubled_area(), [self.functions[1], self.functions[2]])
-    }
-
-    /// From the bits of each corner's depth. A small triangle gets the very plane that lanes would give it.
-    #[inline(always)]
-    pub fn depth_plane(&self, [a, b, c]: [i32; 3]) -> Plane {
-        let ([_, one, two], first) = (self.functions, fixed_depth(a));
-        let rises = [fixed_depth(b) - first, fixed_depth(c) - first];
-        if !(self.is_small & ((rises[0].abs() | rises[1].abs()) < SMALL_RISE)) {
-            return self.basis().plane([first.into(), (first + rises[0]).into(), (first + rises[1]).into()]);
-        }
-        let part =
-            |one: i64, two: i64| Scalar.weighted_quotient(rises, [one as i32, two as i32], self.doubled_area() as i32);
-        let step = |axis: usize| part(one[axis] << SUBPIXEL_BITS, two[axis] << SUBPIXEL_BITS);
-        Plane { origin: first.wrapping_add(part(one[0], two[0])), dx: step(1), dy: step(2) }
-    }
 }
 
 /// All that the depth test needs of a triangle.
@@ -128,7 +67,7 @@ impl Planes {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum DepthTest {
+enum DepthTest {
     /// Every covered pixel passes.
     Off,
     Read,
@@ -182,7 +121,7 @@ impl Kernel for Rasterize<'_> {
 }
 
 /// A triangle set up for one tile.
-pub(super) struct Outline {
+struct Outline {
     planes: Planes,
     /// The triangle's box within the tile and the scissor.
     area: Area,
@@ -193,21 +132,12 @@ impl Outline {
     #[inline(always)]
     pub fn new([xs, ys, depths]: [[i32; 3]; 3], order: u32, scissor: Option<Area>) -> Option<Self> {
         let edges = Edges::new(xs, ys);
-        let (extent, [a, b, c]) = (edges.extent, edges.functions);
+        let extent = edges.extent;
         let area = scissor.map_or(extent, |scissor| extent.intersect(scissor));
         if area.is_empty() {
             return None;
         }
-        // The top-left rule: a sample exactly on any other edge is outside.
-        let origin = |[origin, dx, dy]: [i64; 3]| (origin + (((dx << 24) + dy - 1) >> 63)) >> SUBPIXEL_BITS;
-        let mut origins = [origin(a), origin(b), origin(c)];
-        if !edges.is_small && magnitudes(origins) >> 30 != 0 {
-            // Steps within a tile add up to less than 2^30, so beyond that only the sign matters.
-            origins.iter_mut().for_each(|origin| *origin = (*origin).clamp(-1 << 30, 1 << 30));
-        }
-        let edge = |origin: i64, [_, dx, dy]: [i64; 3]| Plane { origin: origin as i32, dx: dx as i32, dy: dy as i32 };
-        let (depth, edges) =
-            (edges.depth_plane(depths), [edge(origins[0], a), edge(origins[1], b), edge(origins[2], c)]);
+        let (depth, edges) = (edges.depth_plane(depths), edges.coverage());
         Some(Self {
             planes: Planes { edges, depth, origin: [extent.left, extent.top], order: order as i32 ^ i32::MIN },
             area,

@@ -2,11 +2,12 @@
 
 use super::batch::{BATCH_PATCHES, BATCH_PIXELS, Batch, Footing, Patch, Texels};
 use super::canvas::{Canvas, block_at};
+use super::edges::Edges;
 use super::interpolate::Interpolation;
 use super::lod::{LodField, LodRow};
 use super::mapping::Mapping;
 use super::paint::{Merge, PaintJob, Painting, Variation};
-use super::raster::{Edges, Stamp};
+use super::raster::Stamp;
 use super::run::{Class, Run, corners};
 use super::shade_small::SmallJob;
 use super::texturing::Texturing;

@@ -1,135 +1,26 @@
-//! A tile job: one core draws everything in one tile's bins, and owns its pixels while it does.
+//! Drawing one sample of one tile from its sorted entries.
 //!
 //! Opaque entries go front to back and write only depth, leaving a list of stamps. Walking that list backwards, the
 //! first stamp to reach a pixel is the one in front, so each pixel is shaded once. Masked entries follow, and are
 //! shaded as they come; last come those that blend, in order.
 
 use super::batch::Batch;
-use super::bins::{Bin, Entry, Pool, Sorted, entries};
+use super::bins::{Entry, Sorted};
 use super::canvas::{Canvas, Content, WHOLE_TILE, fill};
 use super::raster::{Rasterize, Stamp, most_stamps};
 use super::run::{Class, Run};
 use super::shade::{Shade, bitmap_place};
 use super::small::SmallTriangles;
-use super::windows::Window;
+use super::tile_job::{Binned, Lists};
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
-use crate::lanes::{Int, Kernel, Lanes};
+use crate::lanes::{Int, Lanes};
 use crate::rect::Area;
-use crate::{Backend, Samples};
 
 /// More than a depth plane can be out by within a tile.
 const DEPTH_SLACK: i32 = 256;
 
-/// What the tile jobs of one pass share.
-pub(super) struct Binned<'a, 'p> {
-    pub pool: &'a Pool<'p>,
-    /// Each worker's bins.
-    pub bins: &'a [spin::Once<&'p [Bin<'p>]>],
-    /// Runs from this sequence number on belong to the next pass.
-    pub cut: u32,
-    pub is_first: bool,
-    pub is_last: bool,
-    pub backend: Backend,
-    pub samples: Samples,
-    pub content: Content,
-    pub background: u32,
-}
-
-/// One worker's lists.
-pub(super) struct Lists<'m> {
-    /// Only for vector lanes, and only where memory is plentiful.
-    pub small: Option<&'m mut SmallTriangles>,
-    pub stamps: &'m mut [Stamp],
-    pub batch: &'m mut Batch,
-    /// A bit for each pixel that has its colour, or is about to.
-    pub settled: &'m mut [u64],
-}
-
-pub(super) struct TileJob<'j, 'a, 'p, 'm, 's> {
-    pub pass: &'j Binned<'a, 'p>,
-    /// The tile's place among the bins, and its pixels.
-    pub index: usize,
-    pub area: Area,
-    pub canvases: &'j mut [Canvas],
-    pub lists: &'j mut Lists<'m>,
-    pub window: Option<Window<'s>>,
-}
-
-impl<'p> Binned<'_, 'p> {
-    #[inline(never)]
-    fn sorted(&self, tile: usize) -> &'p [Sorted<'p>] {
-        let bins = self.bins.iter().filter_map(|bins| bins.get().map(|&bins| &bins[tile]));
-        let all = || bins.clone().flat_map(entries).filter(|entry| entry.run.sequence < self.cut);
-        let (count, Some(first)) = (bins.clone().flat_map(entries).count(), all().next()) else { return &[] };
-        let sorted = self.pool.sorting_room(count).filled(count, |_| (0, first)).expect("the room is exact");
-        let mut length = 0;
-        all().for_each(|entry| {
-            let within_group = match entry.run.class {
-                Class::Deferred => !entry.nearest as u32 & !(1 << 31),
-                Class::Discarding => !entry.nearest as u32,
-                Class::Ordered => entry.run.sequence,
-            };
-            sorted[length] = (u64::from(entry.run.group) << 32 | u64::from(within_group), entry);
-            length += 1;
-        });
-        sorted[..length].sort_unstable_by_key(|&(key, _)| key);
-        &sorted[..length]
-    }
-}
-
-impl Kernel for TileJob<'_, '_, '_, '_, '_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(mut self, lanes: L) {
-        let (pass, sorted) = (self.pass, self.pass.sorted(self.index));
-        if let (Some(window), true) = (&mut self.window, sorted.is_empty() && pass.is_first && pass.is_last) {
-            let value = if pass.content == Content::Color { pass.background } else { 0 };
-            for y in self.area.top..self.area.bottom + 1 {
-                fill(window.row(y), value);
-            }
-            return;
-        }
-        let corner = [self.area.left & -(TILE as i32), self.area.top & -(TILE as i32)];
-
-        for (canvas, [right, down]) in self.canvases.iter_mut().zip(pass.samples.offsets()) {
-            if pass.is_first {
-                canvas.clear_depth();
-            }
-            let origin = [(corner[0] << SUBPIXEL_BITS) + right, (corner[1] << SUBPIXEL_BITS) + down];
-            let Lists { small, batch, stamps, settled } = self.lists;
-            let settled = &mut settled[..most_stamps([L::WIDTH, L::HEIGHT])];
-            settled.fill(0);
-            let mut tile = Tile {
-                lanes,
-                pass,
-                sorted,
-                canvas,
-                corner,
-                origin,
-                stamps,
-                settled,
-
-                stamp_count: 0,
-                lacks_background: pass.is_first,
-                is_unsettled: pass.is_first,
-                hidden_below: [0; _],
-                small: small.as_deref_mut(),
-                batch,
-            };
-            tile.draw();
-        }
-        if pass.is_last {
-            Canvas::resolve(self.canvases, pass.content);
-            if let Some(window) = &mut self.window {
-                self.canvases[0].write_to::<L>(window);
-            }
-        }
-    }
-}
-
 /// One sample of one tile.
-struct Tile<'t, 'a, 'p, L> {
+pub(super) struct Tile<'t, 'a, 'p, L> {
     lanes: L,
     pass: &'t Binned<'a, 'p>,
     sorted: &'t [Sorted<'p>],
@@ -137,11 +28,9 @@ struct Tile<'t, 'a, 'p, L> {
     /// Its top left pixel, and its first sample in subpixels.
     corner: [i32; 2],
     origin: [i32; 2],
-
     stamps: &'t mut [Stamp],
     batch: &'t mut Batch,
     settled: &'t mut [u64],
-
     stamp_count: usize,
     lacks_background: bool,
     /// Whether [`Tile::settle`] has anything to do.
@@ -151,9 +40,43 @@ struct Tile<'t, 'a, 'p, L> {
     small: Option<&'t mut SmallTriangles>,
 }
 
-impl<L: Lanes> Tile<'_, '_, '_, L> {
+impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
+    /// The sample is `offset` subpixels from each pixel's centre. In a frame's first pass the canvas is cleared.
     #[inline(always)]
-    fn draw(&mut self) {
+    pub fn new(
+        lanes: L,
+        pass: &'t Binned<'a, 'p>,
+        sorted: &'t [Sorted<'p>],
+        canvas: &'t mut Canvas,
+        lists: &'t mut Lists<'_>,
+        corner: [i32; 2],
+        offset: [i32; 2],
+    ) -> Self {
+        if pass.is_first {
+            canvas.clear_depth();
+        }
+        let settled = &mut lists.settled[..most_stamps([L::WIDTH, L::HEIGHT])];
+        settled.fill(0);
+        Self {
+            lanes,
+            pass,
+            sorted,
+            canvas,
+            corner,
+            origin: [(corner[0] << SUBPIXEL_BITS) + offset[0], (corner[1] << SUBPIXEL_BITS) + offset[1]],
+            stamps: lists.stamps,
+            batch: lists.batch,
+            settled,
+            stamp_count: 0,
+            lacks_background: pass.is_first,
+            is_unsettled: pass.is_first,
+            hidden_below: [0; _],
+            small: lists.small.as_deref_mut(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn draw(&mut self) {
         let (mut next, mut unfinished, mut group) = (0, 0, 0);
         // `settle` is large, so it has only this one call.
         loop {
