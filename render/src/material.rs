@@ -27,6 +27,8 @@ pub struct Needs<'a> {
     pub(crate) texture: Option<&'a Texture<'a>>,
     pub(crate) fades_with_texel: bool,
     pub(crate) discards: bool,
+    /// With sixteen fractional bits.
+    pub(crate) tolerance: u16,
     pub(crate) reach: f32,
 }
 
@@ -57,6 +59,7 @@ impl<S: Shader> Material for S {
             texture: self.texture(),
             fades_with_texel: S::FADES_WITH_TEXEL,
             discards: S::DISCARDS,
+            tolerance: (S::TOLERANCE * 65536.0) as u16,
             reach: self.reach(),
         }
     }

@@ -214,12 +214,26 @@ impl<'a> Interpolation<'a> {
         Scalar.look_up(&self.attributes[attribute * self.stride..][..self.stride], [a.into(), b.into(), c.into()])
     }
 
+    /// Whether ignoring perspective could put one of `count` varyings out by more than `tolerance`.
+    #[inline(always)]
+    pub(super) fn needs_perspective(&self, count: usize, tolerance: u16) -> bool {
+        let Some(perspective) = &self.perspective else { return false };
+        let mut span = 0;
+        for index in 0..count {
+            let (least, greatest) = range(self.words(self.first_varying + index));
+            span = greatest.abs_diff(least).max(span);
+        }
+        // The error is greatest halfway along an edge.
+        let (least, greatest) = range(perspective.weights);
+        i64::from(span) * (greatest - least) > 4 * least * i64::from(tolerance)
+    }
+
     /// Returns whether the varying varies.
     #[inline(always)]
-    pub(super) fn set_up_varying(&self, index: usize, out: &mut Attribute) -> bool {
+    pub(super) fn set_up_varying(&self, index: usize, in_perspective: bool, out: &mut Attribute) -> bool {
         let [a, b, c] = self.words(self.first_varying + index);
         let (values, varies) = ([i64::from(a), i64::from(b), i64::from(c)], (a != b) | (a != c));
-        *out = match &self.perspective {
+        *out = match self.perspective.as_ref().filter(|_| in_perspective) {
             None if varies => Attribute { plane: self.basis.plane(values), base: 0, shift: 0 },
             None => Attribute { plane: Plane { origin: a, dx: 0, dy: 0 }, base: a, shift: 0 },
             Some(perspective) if varies => self.in_perspective(perspective, values),

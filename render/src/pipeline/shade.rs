@@ -84,9 +84,9 @@ impl Shade<'_> {
         let (footing, is_perspective) =
             (Footing { origin: [extent.left, extent.top], weight, power }, across.perspective.is_some());
 
-        let mut varies = false;
+        let (bends, mut varies) = (across.needs_perspective(run.needs.varyings, run.needs.tolerance), false);
         for (index, attribute) in self.batch.varyings.iter_mut().enumerate().take(run.needs.varyings) {
-            varies |= across.set_up_varying(index, attribute);
+            varies |= across.set_up_varying(index, bends, attribute);
         }
         let merge = match run.class {
             Class::Deferred => Merge::Replace,
@@ -97,7 +97,7 @@ impl Shade<'_> {
             footing,
             variation: if !varies {
                 Variation::None
-            } else if is_perspective {
+            } else if bends {
                 Variation::Perspective
             } else {
                 Variation::Affine
