@@ -31,6 +31,7 @@ mod camera;
 mod draw;
 mod error;
 mod executor;
+mod extremes;
 mod frustum;
 mod lanes;
 mod material;

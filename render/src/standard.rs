@@ -192,7 +192,7 @@ macro_rules! shader {
         impl Shader for $name<'_> {
             type Varyings<L: Lanes> = $varyings;
             const FADES_WITH_TEXEL: bool = true;
-            const TOLERANCE: f32 = 1.0 / 256.0;
+            const TOLERANCE: f32 = 1.0 / 128.0;
 
             #[inline(always)]
             fn texture(&self) -> Option<&Texture<'_>> {

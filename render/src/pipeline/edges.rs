@@ -37,6 +37,15 @@ impl Edges {
         Self { functions: [function(1, 2), function(2, 0), function(0, 1)], extent, is_small }
     }
 
+    /// The extent, less a last row whose samples lie exactly on a level bottom edge.
+    #[inline(always)]
+    pub fn covered_rows(&self) -> Area {
+        let last = i64::from(self.extent.bottom - self.extent.top) << SUBPIXEL_BITS;
+        let is_on = |[origin, dx, dy]: [i64; 3]| (dx | (origin + dy * last) | !(dy >> 63)) == 0;
+        let [a, b, c] = self.functions;
+        Area { bottom: self.extent.bottom - i32::from(is_on(a) | is_on(b) | is_on(c)), ..self.extent }
+    }
+
     /// Planes that are not negative at covered pixels.
     #[inline(always)]
     pub fn coverage(&self) -> [Plane; 3] {

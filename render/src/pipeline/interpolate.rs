@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::run::{Run, Triangle, mantissa, stride};
 
+use crate::extremes::{greater_wide, lesser_wide};
 use crate::lanes::{Int, Lanes, Ops, Scalar};
 use crate::rect::Area;
 
@@ -28,8 +29,9 @@ impl Plane {
 }
 
 #[inline(always)]
-pub(super) fn range<T: Ord + Copy>([a, b, c]: [T; 3]) -> (T, T) {
-    (a.min(b).min(c), a.max(b).max(c))
+pub(super) fn range<T: Into<i64>>([a, b, c]: [T; 3]) -> (i64, i64) {
+    let (a, b, c) = (a.into(), b.into(), c.into());
+    (lesser_wide(lesser_wide(a, b), c), greater_wide(greater_wide(a, b), c))
 }
 
 /// How many bits a number needs.
@@ -103,9 +105,10 @@ impl Perspective {
     #[inline(always)]
     fn new(basis: &Basis, [xs, ys, depths]: [[i32; 3]; 3], extent: Area) -> Option<Self> {
         let ((left, right), (top, bottom), (farthest, nearest)) = (range(xs), range(ys), range(depths));
-        if i64::from(nearest - farthest) * i64::from(right - left + bottom - top) < 1 << 29 {
+        if (nearest - farthest) * (right - left + bottom - top) < 1 << 29 {
             return None;
         }
+        let nearest = nearest as i32;
         let exact_of = |depth: i32| mantissa(depth) << 38 >> (((nearest >> 23) - (depth >> 23)) & 63);
         let exact = [exact_of(depths[0]), exact_of(depths[1]), exact_of(depths[2])];
         let weight = |corner: usize| (exact[corner] >> 32).max(1 << 12);
@@ -221,11 +224,11 @@ impl<'a> Interpolation<'a> {
         let mut span = 0;
         for index in 0..count {
             let (least, greatest) = range(self.words(self.first_varying + index));
-            span = greatest.abs_diff(least).max(span);
+            span = greater_wide(span, greatest - least);
         }
         // The error is greatest halfway along an edge.
         let (least, greatest) = range(perspective.weights);
-        i64::from(span) * (greatest - least) > 4 * least * i64::from(tolerance)
+        span * (greatest - least) > 4 * least * i64::from(tolerance)
     }
 
     /// Returns whether the varying varies.

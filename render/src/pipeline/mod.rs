@@ -25,6 +25,7 @@ mod run;
 mod shade;
 mod shade_small;
 mod small;
+mod spans;
 mod survivors;
 mod texturing;
 mod tile;

@@ -7,6 +7,7 @@ use super::canvas::{Canvas, PIXELS, WHOLE_TILE, block_at};
 use super::edges::Edges;
 use super::interpolate::Plane;
 use super::run::{Class, Run, corners};
+use super::spans::Spans;
 use crate::lanes::{Int, Kernel, Lanes};
 use crate::rect::Area;
 
@@ -133,7 +134,7 @@ impl Outline {
     pub fn new([xs, ys, depths]: [[i32; 3]; 3], order: u32, scissor: Option<Area>) -> Option<Self> {
         let edges = Edges::new(xs, ys);
         let extent = edges.extent;
-        let area = scissor.map_or(extent, |scissor| extent.intersect(scissor));
+        let area = scissor.map_or(edges.covered_rows(), |scissor| edges.covered_rows().intersect(scissor));
         if area.is_empty() {
             return None;
         }
@@ -142,30 +143,6 @@ impl Outline {
             planes: Planes { edges, depth, origin: [extent.left, extent.top], order: order as i32 ^ i32::MIN },
             area,
         })
-    }
-
-    /// The first and last columns that are inside every edge in some row of a block row; exact for single rows.
-    #[inline(always)]
-    fn span<L: Lanes>(&self, y: i32) -> Option<(i32, i32)> {
-        let (mut left, mut right) = (self.area.left - self.planes.origin[0], self.area.right - self.planes.origin[0]);
-        for edge in &self.planes.edges {
-            let best = edge.origin + edge.dy * (y - self.planes.origin[1]) + (edge.dy * (L::HEIGHT as i32 - 1)).max(0);
-            let (at_left, at_right) = (best + edge.dx * left, best + edge.dx * right);
-            if (at_left | at_right) >= 0 {
-                continue;
-            }
-            if (at_left & at_right) < 0 {
-                return None;
-            }
-            let steps =
-                |shortfall: i32| (!shortfall as u32).checked_div(edge.dx.unsigned_abs()).unwrap_or(0) as i32 + 1;
-            if at_left < 0 {
-                left += steps(at_left);
-            } else {
-                right -= steps(at_right);
-            }
-        }
-        Some((left + self.planes.origin[0], right + self.planes.origin[0]))
     }
 
     /// Writes a stamp for the pixels that pass the depth test, and returns how many stamps that took.
@@ -179,7 +156,7 @@ impl Outline {
         stamps: &mut [Stamp],
     ) -> usize {
         // Working out each row's span pays only where it saves several blocks.
-        let is_wide = self.area.width() > if L::COUNT == 1 { 4 } else { 12 };
+        let is_wide = self.area.width() > if L::COUNT == 1 { 5 } else { 12 };
         match test {
             DepthTest::Write if is_wide => self.walk::<L, true, true>(lanes, label, true, canvas, stamps),
             DepthTest::Write => self.walk::<L, true, false>(lanes, label, true, canvas, stamps),
@@ -203,8 +180,12 @@ impl Outline {
         let (width, height, order) = (L::WIDTH as i32, L::HEIGHT as i32, Int::splat(lanes, planes.order));
         let mut count = 0;
         let mut y = area.top & -height;
+        let (origin, columns_inside) = (planes.origin, [area.left - planes.origin[0], area.right - planes.origin[0]]);
+        let mut spans = SPANS.then(|| Spans::new(&planes.edges, columns_inside, y - origin[1], height));
         while y <= area.bottom {
-            if let Some((left, right)) = if SPANS { self.span::<L>(y) } else { Some((area.left, area.right)) } {
+            let [left, right] = spans.as_mut().map_or(columns_inside.map(i64::from), Spans::next_row);
+            if left <= right {
+                let (left, right) = (left as i32 + origin[0], right as i32 + origin[0]);
                 let rows_outside = (rows + (y - area.top)) | (rows.constant(area.bottom - y) - rows);
                 let (mut x, mut row_mask) = (left & -width, 0);
                 loop {

@@ -76,7 +76,7 @@ pub trait Shader: Sync + Sized {
     const FADES_WITH_TEXEL: bool = false;
 
     /// How far a varying may be from its true value. Triangles that stay within it are interpolated without
-    /// perspective, which is faster. 1/256 suits colours.
+    /// perspective, which is faster. 1/128 suits colours.
     const TOLERANCE: f32 = 0.0;
 
     /// The texture that [`uv`](Self::uv) maps and [`Fragment::texel`] reads.
