@@ -47,8 +47,9 @@ fn build(root: &Path, target_dir: &Path, arches: &[Arch]) -> anyhow::Result<()> 
     cargo.args(arches.iter().map(|arch| format!("--target={}", arch.target())));
     // Only the host's standard library is installed, and building `core` needs this. No unstable language is used.
     cargo.env("RUSTC_BOOTSTRAP", "1");
-    // Firmware takes interrupts on our stack, so there is no red zone. The host's flags and clippy are not for us.
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Crelocation-model=pie\x1f-Cno-redzone");
+    // Firmware takes interrupts on our stack, so there is no red zone. Indirect jumps are slow under emulation.
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Crelocation-model=pie\x1f-Cno-redzone\x1f-Cjump-tables=no");
+    // The host's flags are replaced above, and its clippy is not for us either.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CLIPPY_ARGS");
     let status = cargo.stdout(std::io::stderr()).status().context("cannot run cargo")?;
     ensure!(status.success(), "the kernels did not build (they need Rust's `rust-src`, which ci/setup installs)");

@@ -9,7 +9,7 @@ fn main() {
     println!("cargo::rerun-if-changed={script}");
     if let Some(arch) = Arch::ALL.into_iter().find(|arch| env::var("TARGET").as_deref() == Ok(arch.target())) {
         let address = format!("--defsym=LINK_ADDRESS={:#x}", arch.link_address());
-        for argument in ["-pie", "--no-dynamic-linker", "-znorelro", &address, "-T", script] {
+        for argument in ["-pie", "--no-dynamic-linker", "-znorelro", "--icf=all", &address, "-T", script] {
             println!("cargo::rustc-link-arg-bins={argument}");
         }
     }
