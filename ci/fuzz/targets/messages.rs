@@ -9,7 +9,7 @@ use smalti_protocol::{Header, Message};
 use smalti_render::Backend;
 
 /// The words in the struct of each kind of request.
-const FIXED_WORDS: [usize; 18] = [0, 1, 5, 8, 18, 1, 0, 2, 6, 20, 3, 14, 2, 1, 0, 0, 0, 0];
+const FIXED_WORDS: [usize; 18] = [0, 1, 5, 8, 18, 1, 0, 2, 6, 20, 3, 14, 2, 1, 0, 0, 0, 1];
 
 #[derive(Arbitrary, Debug)]
 enum Step {
@@ -39,7 +39,7 @@ fn fit(kind: u16, words: &[Word]) -> Vec<u32> {
     let bulk = match kind {
         UploadMesh::KIND => field(2) * (3 + 3 * (field(4) & 1) + (field(4) & 2) + (field(4) >> 2 & 1)) + field(3),
         UploadTexture::KIND => field(1) * field(2),
-        UploadScene::KIND => words.len() as u64,
+        UploadScene::KIND | UploadDeflatedScene::KIND => words.len() as u64,
         _ => 0,
     };
     body.extend(source.take(bulk.min(1 << 14) as usize));

@@ -85,7 +85,13 @@ impl Guest {
 
     /// Replaces the scene.
     pub fn load(&mut self, content: &Content) -> Result<SceneInfo> {
+        let (header, stream);
         let request = match content {
+            Content::Pack(packed) if self.connection.port.is_uart => {
+                header = UploadDeflatedScene { words: packed.words.len() as u32 };
+                stream = miniz_oxide::deflate::compress_to_vec(bytemuck::cast_slice(&packed.words), 6);
+                Request::new(&header).with(&stream)
+            }
             Content::Pack(packed) => Request::new(&UploadScene).with(&packed.words),
             Content::BuiltIn(scene) => Request::new(scene),
         };

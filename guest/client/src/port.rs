@@ -85,6 +85,8 @@ impl Read for Port {
 
 impl Write for Port {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // A socket holds only so many writes. Small ones keep it from hiding a UART's progress for minutes.
+        let bytes = if self.is_uart { &bytes[..bytes.len().min(64)] } else { bytes };
         self.patiently(PollFlags::OUT, |mut file| file.write(bytes))
     }
 

@@ -23,6 +23,7 @@ kinds! {
     ReadChecksum = 14,
     ReadStatus = 15,
     ReadTrace = 16,
+    UploadDeflatedScene = 17,
 }
 
 /// Declares a field that holds one of a few numbers. The first is its default.
@@ -167,6 +168,14 @@ pub struct Free {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct UploadScene;
+
+/// The same for slow links: followed by the pack as a raw deflate stream.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct UploadDeflatedScene {
+    /// The length of the pack in 32-bit words.
+    pub words: u32,
+}
 
 choice! {
     /// A scene that the guest already has.

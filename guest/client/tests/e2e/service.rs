@@ -96,6 +96,7 @@ fn bad_requests_get_typed_errors_and_the_service_goes_on() {
         (Request::new(&UploadMesh { id: 4096, ..mesh }).with(&TRIANGLE), Reason::TooLarge),
         (Request::new(&UploadTexture { width: 16_385, height: 1, ..Default::default() }), Reason::TooLarge),
         (Request::new(&UploadScene).with(b"SMPK and nonsense..."), Reason::Malformed),
+        (Request::new(&UploadDeflatedScene { words: 9 }).with(b"nonsense"), Reason::Malformed),
         (Request::new(&UploadScene).with(&vec![0_u8; 32 << 20]), Reason::OutOfMemory),
         (Request::new(&OpenScene { source: Source::Initrd, seed: 0 }), Reason::NotFound),
         (Request::new(&sized(8193, 1)), Reason::TooLarge),

@@ -54,7 +54,8 @@ struct Session<'s, 'a> {
 impl<'a> Session<'_, 'a> {
     /// A scene borrows its memory, so each lives in one turn of the outer loop, until a request replaces it.
     fn run(&mut self) -> Result<(), LinkError> {
-        let replaces_scene = |kind| [Hello::KIND, UploadScene::KIND, OpenScene::KIND].contains(&kind);
+        let replaces_scene =
+            |kind| [Hello::KIND, UploadScene::KIND, UploadDeflatedScene::KIND, OpenScene::KIND].contains(&kind);
         let mut kind = self.channel.next()?;
         loop {
             let mut storage = Storage::default();
@@ -85,6 +86,9 @@ impl<'a> Session<'_, 'a> {
         self.studio.canvas.forget(0..usize::MAX)?;
         let stage = match kind {
             OpenScene::KIND => Stage::open(self.channel.whole()?, self.initrd, storage, self.memory, self.executor)?,
+            UploadDeflatedScene::KIND => {
+                Stage::uploaded(upload::deflated(&mut self.channel, self.memory)?, storage, self.memory)?
+            }
             _ => {
                 let words = self.channel.left() / 4;
                 Stage::uploaded(upload::words(&mut self.channel, self.memory, words)?, storage, self.memory)?

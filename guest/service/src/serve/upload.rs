@@ -1,7 +1,8 @@
-//! Receives plain meshes and textures, and prepares them for drawing.
+//! Receives packs, and plain meshes and textures, which it prepares for drawing.
 
+use miniz_oxide::inflate::decompress_slice_iter_to_slice;
 use smalti_protocol::limits;
-use smalti_protocol::request::{self, Mips, UploadMesh, UploadTexture};
+use smalti_protocol::request::{self, Mips, UploadDeflatedScene, UploadMesh, UploadTexture};
 use smalti_render::{Filter, MeshSource, Sampler, TextureSource, Topology, Wrap};
 
 use super::channel::Channel;
@@ -14,6 +15,16 @@ pub fn words<'a>(channel: &mut Channel<'_>, memory: &'a Memory<'a>, words: u64) 
     Fault::require(channel.left() == 4 * words, "the request's length does not match its contents")?;
     let mut block = memory.reserve(words as usize)?;
     channel.rest(&mut block).map(|()| block)
+}
+
+/// Reads an [`UploadDeflatedScene`], and returns its pack.
+pub fn deflated<'a>(channel: &mut Channel<'_>, memory: &'a Memory<'a>) -> Result<Block<'a, u32>, Fault> {
+    let UploadDeflatedScene { words } = channel.start()?;
+    let (mut pack, mut stream) = (memory.reserve(words as usize)?, memory.reserve(channel.left() as usize)?);
+    channel.rest(&mut stream)?;
+    let bytes = bytemuck::cast_slice_mut(&mut pack);
+    let length = decompress_slice_iter_to_slice(bytes, core::iter::once(&*stream), false, true);
+    Fault::require(length == Ok(bytes.len()), "the pack does not inflate to its stated length").map(|()| pack)
 }
 
 /// Reads an [`UploadMesh`].
