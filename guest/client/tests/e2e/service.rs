@@ -124,6 +124,22 @@ fn bad_requests_get_typed_errors_and_the_service_goes_on() {
 }
 
 #[test]
+fn a_pack_with_any_word_at_its_greatest_is_drawn_or_refused() {
+    let (folder, mut guest) = (Folder::new(), start(Machine::Host, 8));
+    // The second primitive's numbers are added to the first's count, which once overflowed.
+    folder.write("two.obj", &format!("{}l 1 2 3\n", Folder::PYRAMID));
+    let content = Content::read(folder.path("two.obj")).unwrap();
+    let sound = content.pack().unwrap().words();
+    for place in 0..sound.len() {
+        let mut words = sound.to_vec();
+        words[place] = u32::MAX;
+        let drawn =
+            guest.call(Request::new(&UploadScene).with(&words)).and_then(|_| guest.draw(&view(16, 16), &ONE_FRAME));
+        assert!(matches!(drawn, Ok(_) | Err(Error::Refused { .. })), "word {place}: {drawn:?}");
+    }
+}
+
+#[test]
 fn a_node_of_the_scene_can_be_moved() {
     let (folder, mut guest) = (Folder::new(), start(Machine::Host, 32));
     let at_rest = pyramid_checksum(&mut guest, &folder);
