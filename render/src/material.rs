@@ -67,6 +67,8 @@ impl<S: Shader> Material for S {
     #[inline]
     fn run(&self, backend: Backend, Job(work): Job<'_, '_>) {
         match work {
+            // It is never asked, and saying so leaves the code out.
+            Work::Positions(..) if self.reach() == 0.0 => {}
             Work::Positions(input, out) => backend.run(Displace { shader: self, input, out }),
             Work::Vertices(input, out, stride) => backend.run(Vertices { shader: self, input, out, stride }),
             Work::Small(job) => backend.run(ShadeSmall(self, job)),

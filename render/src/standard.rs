@@ -102,6 +102,13 @@ impl Standard<'_> {
         }
     }
 
+    /// For a material that has a colour or a texture, but not both.
+    #[inline(always)]
+    fn base<L: Lanes, S: Shader>(&self, fragment: &Fragment<L, S>) -> Color<L> {
+        // Whichever it lacks is white.
+        Color::of_pixel(fragment.texel & pack_color(self.color) as i32)
+    }
+
     #[inline(always)]
     fn in_fog<L: Lanes>(&self, color: Color<L>, fogginess: Fixed<L>) -> Color<L> {
         let [red, green, blue, _] = self.fog.map_or(WHITE, |fog| fog.color);
@@ -115,10 +122,6 @@ macro_rules! with_shader {
         let (is_phong, is_textured) = ($material.shading == Shading::Phong, $material.texture.is_some());
         let is_tinted = $material.vertex_colors || (is_textured && $material.color != WHITE);
         match (is_phong, $material.fog.is_some(), is_tinted) {
-            (false, false, false) if is_textured => {
-                let $shader = Textured::wrap_ref($material);
-                $action
-            }
             (false, false, false) => {
                 let $shader = Plain::wrap_ref($material);
                 $action
@@ -217,17 +220,10 @@ macro_rules! shader {
 }
 
 shader! {
-    /// One colour.
+    /// One colour, or a texture on white.
     Plain: Fixed<L>,
     |material, vertex| material.light(vertex),
-    |light, fragment| fragment.color(material.color).scale(light)
-}
-
-shader! {
-    /// A texture on white.
-    Textured: Fixed<L>,
-    |material, vertex| material.light(vertex),
-    |light, fragment| fragment.texel().scale(light)
+    |light, fragment| material.base(fragment).scale(light)
 }
 
 shader! {
@@ -248,7 +244,7 @@ shader! {
     /// One colour or one texture, lit at each pixel.
     Glossy: Vector<Fixed<L>>,
     |material, vertex| Standard::normal(vertex),
-    |normal, fragment| phong(if material.texture.is_some() { fragment.texel() } else { fragment.color(material.color) }, normal)
+    |normal, fragment| phong(material.base(fragment), normal)
 }
 
 shader! {

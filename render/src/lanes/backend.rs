@@ -31,7 +31,7 @@ enum Level {
 /// only then is it compiled with the back end's instructions.
 pub trait Kernel {
     type Output;
-    /// Whether it loops over pixels or triangles, and so is worth starting on a page of its own.
+    /// Whether it is worth the padding to start it on a page of its own.
     const IS_HOT: bool = true;
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
 }

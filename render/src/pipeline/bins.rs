@@ -19,6 +19,8 @@ pub(super) struct Entry<'p> {
     pub nearest: i32,
     /// Left, top, right and bottom of the tile's pixels that they can touch.
     pub extent: [u8; 4],
+    /// What the tile sorts it by, kept here so that sorting need not visit the run.
+    pub key: u64,
 }
 
 /// An entry and the key that its tile sorts it by.

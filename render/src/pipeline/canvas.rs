@@ -116,9 +116,10 @@ impl Canvas {
     }
 
     #[inline(always)]
-    pub(super) fn write_to<L: Lanes>(&self, window: &mut Window<'_>) {
+    pub(super) fn write_to<L: Lanes>(&self, lanes: L, window: &mut Window<'_>) {
         let area = window.area();
         for y in area.top..area.bottom + 1 {
+            window.prefetch_below(lanes, y);
             let (out, y) = (window.row(y), y as usize % TILE);
             let row = y % L::HEIGHT;
             if let Some(out) = out.first_chunk_mut::<TILE>() {

@@ -53,6 +53,7 @@ pub(super) struct Batch<'g, 'a, 'p>(pub &'g mut Geometer<'a, 'p>, pub Range<u32>
 
 impl Kernel for Batch<'_, '_, '_> {
     type Output = Result<(), Full>;
+    const IS_HOT: bool = cfg!(target_arch = "riscv64");
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Result<(), Full> {
@@ -70,7 +71,7 @@ impl Kernel for Batch<'_, '_, '_> {
                     continue;
                 }
                 let Some(mut block) = draw.mesh.block(index, cluster) else { continue };
-                block.primitives.first_number += planned.first_order;
+                block.primitives.first_number = block.primitives.first_number.wrapping_add(planned.first_order);
                 let mut input = VertexInput::new(&block, &view.space);
                 if view.needs.reach != 0.0 {
                     let moved = moved.get_or_insert([[0; MAX_CLUSTER_VERTICES]; 3]);

@@ -6,7 +6,7 @@ use super::batch::{BATCH_PIXELS, Footing, Patch, Texels, for_each_group};
 use super::canvas::{Canvas, block_at};
 use super::interpolate::{Attribute, Plane, Spot};
 use crate::Lod;
-use crate::lanes::{Int, Kernel, Lanes};
+use crate::lanes::{Int, Kernel, Lanes, Scalar};
 use crate::shader::{Color, Fragment, Shader, Varyings};
 
 /// How a triangle's varyings change from pixel to pixel.
@@ -54,21 +54,26 @@ pub(crate) struct Paint<'j, 'a, S>(pub &'j S, pub &'j mut PaintJob<'a>);
 
 impl<S: Shader> Kernel for Paint<'_, '_, S> {
     type Output = ();
+    /// Those of larger shaders span pages anyway.
+    const IS_HOT: bool = <S::Varyings<Scalar> as Varyings<Scalar>>::COUNT <= 1;
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self(shader, PaintJob { painting, varyings, patches, texels, canvas }) = self;
         let mut painter = Painter { lanes, shader, painting, varyings, patches, texels, canvas };
-        // A single lane has a loop for each of the nine cases. Vectors share a branch among many pixels, and have two.
-        let variation = painter.painting.variation;
-        if variation == Variation::None {
-            painter.paint_varying(Variation::None);
-        } else if const { L::COUNT > 1 } {
-            painter.paint_varying(variation);
-        } else if variation == Variation::Affine {
-            painter.paint_varying(Variation::Affine);
+        // A single lane has a loop for each common case. Vectors share a branch among many pixels, and have only two.
+        let Painting { variation, merge, .. } = *painter.painting;
+        let is_light = const { <S::Varyings<L>>::COUNT <= 4 && !S::DISCARDS };
+        if const { L::COUNT == 1 && !S::DISCARDS } && merge == Merge::Replace {
+            painter.paint_merging(Merge::Replace);
+        } else if const { L::COUNT == 1 } && is_light && merge == Merge::Blend {
+            painter.paint_merging(Merge::Blend);
+        } else if const { L::COUNT == 1 } && is_light {
+            painter.paint_merging(Merge::Test);
+        } else if variation == Variation::None {
+            painter.paint(Variation::None, merge);
         } else {
-            painter.paint_varying(Variation::Perspective);
+            painter.paint(variation, merge);
         }
     }
 }
@@ -85,14 +90,11 @@ struct Painter<'a, L, S> {
 
 impl<L: Lanes, S: Shader> Painter<'_, L, S> {
     #[inline(always)]
-    fn paint_varying(&mut self, variation: Variation) {
-        if const { L::COUNT > 1 } {
-            return self.paint(variation, self.painting.merge);
-        }
-        match self.painting.merge {
-            Merge::Replace => self.paint(variation, Merge::Replace),
-            Merge::Blend => self.paint(variation, Merge::Blend),
-            Merge::Test => self.paint(variation, Merge::Test),
+    fn paint_merging(&mut self, merge: Merge) {
+        match self.painting.variation {
+            Variation::None => self.paint(Variation::None, merge),
+            Variation::Affine => self.paint(Variation::Affine, merge),
+            Variation::Perspective => self.paint(Variation::Perspective, merge),
         }
     }
 
@@ -130,7 +132,7 @@ pub(super) fn paint_patches<L: Lanes, S: Shader>(
         for_each_group!(lanes: L, patch.mask, |step, covered| {
             let (offset, at) = ([x + step as i32, y], (first + step) & (super::canvas::PIXELS - L::COUNT));
             let spot = if variation == Variation::None { Spot::Anywhere(lanes) } else { footing.spot(offset, variation == Variation::Perspective) };
-            let texel = Color::of_pixel(Int::load(lanes, &texels[(slot + step) % BATCH_PIXELS..]));
+            let texel = Int::load(lanes, &texels[(slot + step) % BATCH_PIXELS..]);
             let pixel = [offset[0] + (footing.origin[0] + corner[0]), offset[1] + (footing.origin[1] + corner[1])];
             let mut fragment = Fragment { texel, lod: Lod(patch.lod), pixel, is_front, kept: covered, shader: PhantomData };
             let color = shader.fragment(<S::Varyings<L>>::evaluate(attributes, &spot), &mut fragment);

@@ -126,6 +126,8 @@ struct Outline {
     planes: Planes,
     /// The triangle's box within the tile and the scissor.
     area: Area,
+    /// Whether the scissor took anything off it.
+    is_cut: bool,
 }
 
 impl Outline {
@@ -142,6 +144,7 @@ impl Outline {
         Some(Self {
             planes: Planes { edges, depth, origin: [extent.left, extent.top], order: order as i32 ^ i32::MIN },
             area,
+            is_cut: scissor.is_some() && area != extent,
         })
     }
 
@@ -178,6 +181,8 @@ impl Outline {
         let stamps = &mut stamps[..most_stamps([L::WIDTH, L::HEIGHT])];
         let (area, planes, [columns, rows]) = (self.area, self.planes, Int::block_offsets(lanes));
         let (width, height, order) = (L::WIDTH as i32, L::HEIGHT as i32, Int::splat(lanes, planes.order));
+        let step = |plane: Plane| plane.dx.wrapping_mul(width);
+        let steps = [step(planes.edges[0]), step(planes.edges[1]), step(planes.edges[2]), step(planes.depth)];
         let mut count = 0;
         let mut y = area.top & -height;
         let (origin, columns_inside) = (planes.origin, [area.left - planes.origin[0], area.right - planes.origin[0]]);
@@ -186,23 +191,27 @@ impl Outline {
             let [left, right] = spans.as_mut().map_or(columns_inside.map(i64::from), Spans::next_row);
             if left <= right {
                 let (left, right) = (left as i32 + origin[0], right as i32 + origin[0]);
-                let rows_outside = (rows + (y - area.top)) | (rows.constant(area.bottom - y) - rows);
                 let (mut x, mut row_mask) = (left & -width, 0);
+                let offset = planes.offset(lanes, x, y);
+                let mut values = [
+                    planes.edges[0].at(offset),
+                    planes.edges[1].at(offset),
+                    planes.edges[2].at(offset),
+                    planes.depth.at(offset),
+                ];
                 loop {
-                    let offset = planes.offset(lanes, x, y);
-                    let mut outside = offset[0].constant(0);
-                    if L::COUNT > 1 {
-                        outside =
-                            rows_outside | (columns + (x - area.left)) | (columns.constant(area.right - x) - columns);
-                    }
-                    if L::COUNT > 1 || !SPANS {
-                        outside = outside | planes.outside(offset);
+                    let mut outside =
+                        if L::COUNT > 1 || !SPANS { values[0] | values[1] | values[2] } else { rows.constant(0) };
+                    if L::COUNT > 1 && self.is_cut {
+                        outside = outside | (rows + (y - area.top)) | (rows.constant(area.bottom - y) - rows);
+                        outside = outside | (columns + (x - area.left)) | (columns.constant(area.right - x) - columns);
                     }
                     let (covered, at) = (outside.not_negative(), block_at::<L>(x, y));
                     let mask = match tests || WRITES {
-                        true => depth_test::<L, WRITES>(covered, planes.depth.at(offset), order, canvas, at),
+                        true => depth_test::<L, WRITES>(covered, values[3], order, canvas, at),
                         false => lanes.mask_to_bits(covered),
                     };
+                    values = [values[0] + steps[0], values[1] + steps[1], values[2] + steps[2], values[3] + steps[3]];
                     if L::COUNT > 1 {
                         stamps[count % stamps.len()] = Stamp { mask, x: x as u8, y: y as u8, ..label };
                         count += usize::from(mask != 0);

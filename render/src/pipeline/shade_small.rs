@@ -10,11 +10,11 @@ use super::shade::{WHITE, corner_of};
 use super::small::{Group, store_plane};
 use super::survivors::coordinate_range;
 
-use crate::lanes::{Kernel, Lanes, MAX_LANES};
+use crate::lanes::{Kernel, Lanes, MAX_LANES, Scalar};
 use crate::shader::{Shader, Varyings};
 
 /// Shaders with more go the long way.
-const MOST_SMALL_VARYINGS: usize = 8;
+const MOST_SMALL_VARYINGS: usize = 4;
 
 /// Where the bits of a small triangle's depths differ by less, perspective moves nothing by a quarter of a pixel.
 const FLAT_DEPTH_SPREAD: i32 = 1 << 18;
@@ -44,11 +44,12 @@ pub(crate) struct ShadeSmall<'j, 'a, S>(pub &'j S, pub &'j mut SmallJob<'a>);
 
 impl<S: Shader> Kernel for ShadeSmall<'_, '_, S> {
     type Output = ();
+    const IS_HOT: bool = <S::Varyings<Scalar> as Varyings<Scalar>>::COUNT <= MOST_SMALL_VARYINGS && !S::DISCARDS;
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self(shader, job) = self;
-        job.others = match const { <S::Varyings<L>>::COUNT <= MOST_SMALL_VARYINGS } {
+        job.others = match Self::IS_HOT {
             true => shade_small(lanes, shader, job.run, job.stamps, job.origin, job.canvas),
             false => u64::MAX,
         };

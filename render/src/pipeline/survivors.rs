@@ -222,6 +222,13 @@ fn bin_in_tiles<'p>(
     mask_at: impl Fn(usize, usize) -> u64,
 ) -> Result<(), Full> {
     let (tiles, nearest) = (pixels.cells(TILE_BITS), fixed_depth(nearest));
+    // Opaque entries front to back, then masked ones likewise; others in the order of submission.
+    let within_group = match run.class {
+        Class::Deferred => !nearest as u32 & !(1 << 31),
+        Class::Discarding => !nearest as u32,
+        Class::Ordered => run.sequence,
+    };
+    let key = u64::from(run.group) << 32 | u64::from(within_group);
     for row in tiles.top..tiles.bottom + 1 {
         for column in tiles.left..tiles.right + 1 {
             let mask = mask_at(column as usize, row as usize);
@@ -234,6 +241,7 @@ fn bin_in_tiles<'p>(
                         run,
                         mask,
                         nearest,
+                        key,
                         extent: [inside.left as u8, inside.top as u8, inside.right as u8, inside.bottom as u8],
                     },
                 )?;

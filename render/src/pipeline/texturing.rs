@@ -128,7 +128,7 @@ impl<'a> Texturing<'a> {
                 for patch in alike {
                     let offset = self.footing.offset(lanes, patch.x.into(), patch.y.into());
                     let _ = located.push(self.locate(case, filtering, filtering.method, offset));
-                    if let Some(taps) = located.last() {
+                    if let Some(taps) = located.last().filter(|_| filtering.is_large()) {
                         taps.prefetch(lanes);
                     }
                 }

@@ -161,8 +161,9 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
     fn look_ahead(&self, next: usize) {
         if let Some([_, (_, soon), (_, later)]) = self.sorted.get(next..next + 3).filter(|_| L::COUNT > 1) {
             let (vertices, primitives) = (&soon.run.vertices, &soon.run.primitives);
-            self.lanes
-                .prefetch_line(core::ptr::from_ref(later.run).cast::<u8>().wrapping_add(size_of::<Run<'_>>() - 1));
+            for offset in [0, 64, 128, size_of::<Run<'_>>() - 1] {
+                self.lanes.prefetch_line(core::ptr::from_ref(later.run).cast::<u8>().wrapping_add(offset));
+            }
             for line in 0..4 {
                 self.lanes.prefetch_line(&primitives.words[16 * line]);
                 self.lanes.prefetch_line(&primitives.numbers[16 * line]);

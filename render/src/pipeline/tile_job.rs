@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::bins::{Bin, Pool, Sorted, entries};
 use super::canvas::{Canvas, Content, fill};
 use super::raster::Stamp;
-use super::run::Class;
+
 use super::small::SmallTriangles;
 use super::tile::Tile;
 use super::windows::Window;
@@ -52,17 +52,12 @@ impl<'p> Binned<'_, 'p> {
     #[inline(never)]
     fn sorted(&self, tile: usize) -> &'p [Sorted<'p>] {
         let bins = self.bins.iter().filter_map(|bins| bins.get().map(|&bins| &bins[tile]));
-        let all = || bins.clone().flat_map(entries).filter(|entry| entry.run.sequence < self.cut);
+        let all = || bins.clone().flat_map(entries).filter(|entry| self.is_last || entry.run.sequence < self.cut);
         let (count, Some(first)) = (bins.clone().flat_map(entries).count(), all().next()) else { return &[] };
         let sorted = self.pool.sorting_room(count).filled(count, |_| (0, first)).expect("the room is exact");
         let mut length = 0;
         all().for_each(|entry| {
-            let within_group = match entry.run.class {
-                Class::Deferred => !entry.nearest as u32 & !(1 << 31),
-                Class::Discarding => !entry.nearest as u32,
-                Class::Ordered => entry.run.sequence,
-            };
-            sorted[length] = (u64::from(entry.run.group) << 32 | u64::from(within_group), entry);
+            sorted[length] = (entry.key, entry);
             length += 1;
         });
         sorted[..length].sort_unstable_by_key(|&(key, _)| key);
@@ -72,6 +67,7 @@ impl<'p> Binned<'_, 'p> {
 
 impl Kernel for TileJob<'_, '_, '_, '_, '_> {
     type Output = ();
+    const IS_HOT: bool = false;
 
     #[inline(always)]
     fn run<L: Lanes>(mut self, lanes: L) {
@@ -79,6 +75,7 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
         if let (Some(window), true) = (&mut self.window, sorted.is_empty() && pass.is_first && pass.is_last) {
             let value = if pass.content == Content::Color { pass.background } else { 0 };
             for y in self.area.top..self.area.bottom + 1 {
+                window.prefetch_below(lanes, y);
                 fill(window.row(y), value);
             }
             return;
@@ -91,7 +88,7 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
         if pass.is_last {
             Canvas::resolve(self.canvases, pass.content);
             if let Some(window) = &mut self.window {
-                self.canvases[0].write_to::<L>(window);
+                self.canvases[0].write_to(lanes, window);
             }
         }
     }

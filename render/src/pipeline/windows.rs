@@ -3,8 +3,9 @@
 
 use core::marker::PhantomData;
 
-use super::TILE_BITS;
+use super::{TILE, TILE_BITS};
 use crate::Surface;
+use crate::lanes::Lanes;
 use crate::rect::Area;
 
 /// The pixels of each tile that `region` touches, in rows.
@@ -42,6 +43,18 @@ impl Window<'_> {
     #[inline(always)]
     pub fn area(&self) -> Area {
         self.area
+    }
+
+    /// Starts to fetch the row eight below `y`: no processor foresees a stride this long.
+    #[inline(always)]
+    pub fn prefetch_below<L: Lanes>(&self, lanes: L, y: i32) {
+        let start = self
+            .pixels
+            .first
+            .wrapping_add((y + 8).min(self.area.bottom) as usize * self.pixels.stride + self.area.left as usize);
+        for line in 0..TILE / 16 {
+            lanes.prefetch_line(start.wrapping_add(16 * line));
+        }
     }
 
     /// The window's part of a row of the picture.

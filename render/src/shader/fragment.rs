@@ -8,7 +8,7 @@ use crate::lanes::Int;
 
 /// A pixel of one triangle in each lane, for the shader `S`.
 pub struct Fragment<L: Lanes, S> {
-    pub(crate) texel: Color<L>,
+    pub(crate) texel: Int<L>,
     pub(crate) lod: Lod,
     pub(crate) pixel: [Int<L>; 2],
     pub(crate) is_front: bool,
@@ -20,7 +20,7 @@ impl<L: Lanes, S: Shader> Fragment<L, S> {
     /// [`Shader::texture`] at the interpolated [`Shader::uv`], filtered as its sampler says; white without a texture.
     #[inline(always)]
     pub fn texel(&self) -> Color<L> {
-        self.texel
+        Color::of_pixel(self.texel)
     }
 
     /// The level of detail of that read, for [`Texture::sample`](crate::Texture::sample) on a texture mapped alike.
@@ -44,7 +44,7 @@ impl<L: Lanes, S: Shader> Fragment<L, S> {
     /// `rgba` in every lane.
     #[inline(always)]
     pub fn color(&self, rgba: [u8; 4]) -> Color<L> {
-        self.texel.constant(rgba)
+        self.texel().constant(rgba)
     }
 
     /// Leaves the pixels of `mask` as they were, in colour and in depth.

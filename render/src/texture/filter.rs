@@ -81,6 +81,12 @@ pub(crate) struct Taps<'a, L: Lanes> {
 }
 
 impl<'a> Filtering<'a> {
+    /// Whether the texels are too many to be in the cache already.
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.fine.width * self.fine.height > 256 * 256
+    }
+
     #[inline(always)]
     pub fn locate<L: Lanes>(&self, method: Method, fractions: [Int<L>; 2]) -> Taps<'a, L> {
         let centring = if method.is_linear { 128 } else { 256 };

@@ -23,6 +23,7 @@ const EXAMPLES: &str = "Examples:
   smalti view --machine sifive-u     a board with no display, in this terminal";
 
 const WINDOW: &str = if cfg!(target_os = "macos") { "cocoa" } else { "sdl" };
+const SDL_DRIVER: &str = "SDL_VIDEODRIVER";
 /// How long the guest may take to start.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// How long a typed key may wait to be sent.
@@ -78,6 +79,8 @@ impl View {
             initrd,
             gpu: window.is_some().then(|| Gpu { size: self.size, max_hostmem: 1 << 30, gl, ..Gpu::default() }),
             display: Some(window.unwrap_or("none").into()),
+            // Left to itself, SDL falls back to a window that nobody can see.
+            env: Vec::from_iter(env::var_os(SDL_DRIVER).is_none().then(|| (SDL_DRIVER.into(), "x11,wayland".into()))),
             // A mouse is captured and turns the player's head; a tablet leaves the pointer free.
             input: &["keyboard", if pack.is_none() && self.scene == "world" { "mouse" } else { "tablet" }],
             ..needs.guest(&self.machine, &self.arguments(window.is_some()))?

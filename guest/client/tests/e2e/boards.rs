@@ -122,8 +122,10 @@ fn the_built_in_model_fits_a_32_mib_machine_at_720p() {
 }
 
 #[test]
-fn the_riscv_kernel_is_under_1_mib() {
-    assert!(fs::metadata(Bench::new("riscv64").0.path("image")).unwrap().len() < 1 << 20);
+fn each_kernel_is_under_1_mib() {
+    for machine in ["riscv64", "x86_64"] {
+        assert!(fs::metadata(Bench::new(machine).0.path("image")).unwrap().len() < 1 << 20, "{machine}");
+    }
 }
 
 #[test]
