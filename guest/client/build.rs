@@ -48,7 +48,9 @@ fn build(root: &Path, target_dir: &Path, arches: &[Arch]) -> anyhow::Result<()> 
     // Only the host's standard library is installed, and building `core` needs this. No unstable language is used.
     cargo.env("RUSTC_BOOTSTRAP", "1");
     // Firmware takes interrupts on our stack, so there is no red zone. Indirect jumps are slow under emulation.
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Crelocation-model=pie\x1f-Cno-redzone\x1f-Cjump-tables=no");
+    // The line numbers of panics would take the x86 kernel over 1 MiB.
+    let flags = ["-Crelocation-model=pie", "-Cno-redzone", "-Cjump-tables=no", "-Zlocation-detail=file"];
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     // The host's flags are replaced above, and its clippy is not for us either.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CLIPPY_ARGS");
     let status = cargo.stdout(std::io::stderr()).status().context("cannot run cargo")?;

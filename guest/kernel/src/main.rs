@@ -45,7 +45,7 @@ fn other_core() -> ! {
 #[panic_handler]
 fn panic(panic: &PanicInfo<'_>) -> ! {
     match panic.location() {
-        Some(location) => console::fatal(format_args!("panic at {location}: {}", panic.message())),
+        Some(location) => console::fatal(format_args!("panic at {}: {}", location.file(), panic.message())),
         None => console::fatal(format_args!("panic: {}", panic.message())),
     }
 }
