@@ -15,6 +15,9 @@ pub(super) const WHOLE_TILE: Area = Area { left: 0, top: 0, right: TILE as i32 -
 /// Farther than any depth, even with a plane's rounding, and safe to subtract from.
 const CLEAR_DEPTH: i32 = -(1 << 20);
 
+/// More than a depth plane can be out by within a tile.
+pub(super) const DEPTH_SLACK: i32 = 256;
+
 /// What a frame delivers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Content {
@@ -86,6 +89,20 @@ impl Canvas {
         true
     }
 
+    /// Whether every pixel of `area` is nearer than a plane that reaches `depth`, if blocks are single pixels.
+    #[inline(always)]
+    pub(super) fn hides_from_one_lane(&self, area: Area, depth: i32) -> bool {
+        let (mut x, mut y) = (area.left, area.top);
+        while self.depth[(y as usize * TILE).wrapping_add(x as usize) % PIXELS] as i32 > depth + DEPTH_SLACK {
+            let wraps = i32::from(x >= area.right);
+            (x, y) = (x + 1 - (area.width() & -wraps), y + wraps);
+            if y > area.bottom {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Leaves what the frame delivers in the colours of the first of a tile's canvases.
     #[inline(always)]
     pub(super) fn resolve(samples: &mut [Self], content: Content) {
@@ -140,8 +157,12 @@ fn copy_row<L: Lanes>(blocks: &[u32], row: usize, out: &mut [u32; TILE]) {
         for (out, block) in out.chunks_exact_mut(L::WIDTH).zip(blocks.chunks_exact(L::COUNT)) {
             out.copy_from_slice(&block[row * L::WIDTH..][..L::WIDTH]);
         }
-    } else if let Ok(pairs) = bytemuck::try_cast_slice_mut::<u32, u64>(out) {
-        pairs.copy_from_slice(bytemuck::cast_slice(blocks));
+    } else if let Ok(parts) = bytemuck::try_cast_slice_mut::<u32, [u64; 4]>(out) {
+        for (out, part) in parts.iter_mut().zip(bytemuck::cast_slice(blocks)) {
+            *out = *part;
+            // Keeps this from becoming a call to `memcpy`: to an emulator, a call costs as much as the row.
+            core::hint::black_box(());
+        }
     } else {
         out.copy_from_slice(blocks);
     }

@@ -15,7 +15,7 @@ pub(super) struct Edges {
     functions: [[i64; 3]; 3],
     /// The triangle's box within the tile. Its planes have their origin at the top left.
     pub extent: Area,
-    is_small: bool,
+    pub is_small: bool,
 }
 
 impl Edges {

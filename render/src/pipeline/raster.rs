@@ -5,8 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use super::TILE;
 use super::canvas::{Canvas, PIXELS, WHOLE_TILE, block_at};
 use super::edges::Edges;
-use super::interpolate::Plane;
-use super::run::{Class, Run, corners};
+use super::interpolate::{Plane, range};
+use super::run::{Class, Run, corners, fixed_depth};
 use super::spans::Spans;
 use crate::lanes::{Int, Kernel, Lanes};
 use crate::rect::Area;
@@ -111,7 +111,14 @@ impl Kernel for Rasterize<'_> {
         while mask != 0 && count <= last_start {
             let place = mask.trailing_zeros() as usize;
             let (triangle, label) = (run.triangle(place), Stamp { mask: 0, x: 0, y: 0, triangle: place as u16, entry });
-            if let Some(outline) = Outline::new(corners(arrays, triangle, origin), triangle.order, scissor) {
+            let [xs, ys, depths] = corners(arrays, triangle, origin);
+            let edges = Edges::new(xs, ys);
+            // For a single lane, looking at a few pixels costs less than setting a triangle up.
+            let is_hidden = L::COUNT == 1
+                && test != DepthTest::Off
+                && edges.is_small
+                && canvas.hides_from_one_lane(edges.extent, fixed_depth(range(depths).1 as i32));
+            if !is_hidden && let Some(outline) = Outline::new(&edges, depths, triangle.order, scissor) {
                 count += outline.draw(lanes, test, label, canvas, &mut stamps[count..]);
             }
             mask &= mask - 1;
@@ -133,8 +140,7 @@ struct Outline {
 impl Outline {
     /// `None` if the triangle misses the scissor, if there is one.
     #[inline(always)]
-    pub fn new([xs, ys, depths]: [[i32; 3]; 3], order: u32, scissor: Option<Area>) -> Option<Self> {
-        let edges = Edges::new(xs, ys);
+    pub fn new(edges: &Edges, depths: [i32; 3], order: u32, scissor: Option<Area>) -> Option<Self> {
         let extent = edges.extent;
         let area = scissor.map_or(edges.covered_rows(), |scissor| edges.covered_rows().intersect(scissor));
         if area.is_empty() {

@@ -6,7 +6,7 @@
 
 use super::batch::Batch;
 use super::bins::{Entry, Sorted};
-use super::canvas::{Canvas, Content, WHOLE_TILE, fill};
+use super::canvas::{Canvas, Content, DEPTH_SLACK, WHOLE_TILE, fill};
 use super::raster::{Rasterize, Stamp, most_stamps};
 use super::run::{Class, Run};
 use super::shade::{Shade, bitmap_place};
@@ -15,9 +15,6 @@ use super::tile_job::{Binned, Lists};
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
 use crate::lanes::{Int, Lanes};
 use crate::rect::Area;
-
-/// More than a depth plane can be out by within a tile.
-const DEPTH_SLACK: i32 = 256;
 
 /// One sample of one tile.
 pub(super) struct Tile<'t, 'a, 'p, L> {

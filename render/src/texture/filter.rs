@@ -182,7 +182,9 @@ impl<'a> Texture<'a> {
         let filter = if lod > 0 { sampler.min } else { sampler.mag };
         let last = self.shape.levels - 1;
         let lod = lod.clamp(0, last as i32 * 256);
-        let lod = if sampler.mip == Some(Filter::Nearest) { (lod + 127) & !255 } else { lod };
+        // A second level with less than a tenth of the weight is not worth reading.
+        let is_whole = (sampler.mip == Some(Filter::Nearest)) | ((lod + 25) & 255 <= 50);
+        let lod = if is_whole { (lod + 127) & !255 } else { lod };
         let (level, coarse_weight) = (lod as u32 >> 8, lod & 255);
         let method = Method { is_linear: filter == Filter::Linear, has_two_levels: coarse_weight != 0 };
         let (fine, coarse) = (self.level(level), self.level(level + u32::from(method.has_two_levels)));
