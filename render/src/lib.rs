@@ -31,7 +31,6 @@ mod camera;
 mod draw;
 mod error;
 mod executor;
-mod extremes;
 mod frustum;
 mod lanes;
 mod material;

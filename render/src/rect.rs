@@ -1,6 +1,5 @@
 //! Rectangles of pixels.
 
-use crate::extremes::{greater, lesser};
 
 /// A rectangle of pixels, counted from the picture's top left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,10 +55,10 @@ impl Area {
     #[inline(always)]
     pub fn intersect(self, other: Self) -> Self {
         Self {
-            left: greater(self.left, other.left),
-            top: greater(self.top, other.top),
-            right: lesser(self.right, other.right),
-            bottom: lesser(self.bottom, other.bottom),
+            left: self.left.max(other.left),
+            top: self.top.max(other.top),
+            right: self.right.min(other.right),
+            bottom: self.bottom.min(other.bottom),
         }
     }
 
@@ -71,10 +70,10 @@ impl Area {
     #[inline(always)]
     pub fn union(self, other: Self) -> Self {
         Self {
-            left: lesser(self.left, other.left),
-            top: lesser(self.top, other.top),
-            right: greater(self.right, other.right),
-            bottom: greater(self.bottom, other.bottom),
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
         }
     }
 

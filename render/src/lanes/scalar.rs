@@ -2,7 +2,6 @@
 #![allow(unsafe_code, reason = "a bounds check would end a translated block at every texel")]
 
 use super::{Kernel, Ops};
-use crate::extremes::{greater, lesser};
 
 /// A colour is a `u64` of four 16-bit fields: blue, red, green, alpha from the bottom.
 #[derive(Clone, Copy, Debug)]
@@ -90,12 +89,12 @@ impl Ops for Scalar {
 
     #[inline(always)]
     fn min(self, a: i32, b: i32) -> i32 {
-        lesser(a, b)
+        a.min(b)
     }
 
     #[inline(always)]
     fn max(self, a: i32, b: i32) -> i32 {
-        greater(a, b)
+        a.max(b)
     }
 
     #[inline(always)]

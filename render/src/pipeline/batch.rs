@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::interpolate::{Attribute, Plane, Spot};
-use super::raster::Stamp;
+use super::stamp::Stamp;
 use crate::lanes::{Int, Lanes, MAX_LANES};
 use crate::shader::MAX_VARYINGS;
 
@@ -38,7 +38,7 @@ pub(super) struct Patch {
 impl From<&Stamp> for Patch {
     #[inline(always)]
     fn from(stamp: &Stamp) -> Self {
-        Self { mask: stamp.mask, x: stamp.x, y: stamp.y, slot: 0, lod: 0 }
+        Self { mask: stamp.mask, x: stamp.label.x(), y: stamp.label.y(), slot: 0, lod: 0 }
     }
 }
 

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::TILE;
+use super::depth::DepthBuffer;
 use super::windows::Window;
 use crate::Backend;
 use crate::lanes::{Int, Kernel, Lanes};
@@ -11,12 +12,6 @@ use crate::texture::average;
 
 pub(super) const PIXELS: usize = TILE * TILE;
 pub(super) const WHOLE_TILE: Area = Area { left: 0, top: 0, right: TILE as i32 - 1, bottom: TILE as i32 - 1 };
-
-/// Farther than any depth, even with a plane's rounding, and safe to subtract from.
-const CLEAR_DEPTH: i32 = -(1 << 20);
-
-/// More than a depth plane can be out by within a tile.
-pub(super) const DEPTH_SLACK: i32 = 256;
 
 /// What a frame delivers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,13 +25,9 @@ pub(crate) enum Content {
 #[repr(C, align(64))]
 pub(crate) struct Canvas {
     pub(super) color: [u32; PIXELS],
-    /// Keeps a pixel's three words from sharing a cache set.
+    /// Keeps a pixel's colour and depth from sharing a cache set.
     gap: [u32; 80],
-    /// Greater is nearer.
-    pub(super) depth: [u32; PIXELS],
-    second_gap: [u32; 80],
-    /// The order of the primitive that wrote each depth; meaningless where none did.
-    pub(super) order: [u32; PIXELS],
+    pub(super) depth: DepthBuffer,
 }
 
 /// The first word of the block whose top left pixel is at `x` and `y`.
@@ -68,47 +59,14 @@ pub(super) fn fill(words: &mut [u32], value: u32) {
 }
 
 impl Canvas {
-    #[inline(always)]
-    pub(super) fn clear_depth(&mut self) {
-        fill(&mut self.depth, CLEAR_DEPTH as u32);
-    }
-
-    /// Whether every pixel of the 8 by 8 cell at `x` and `y` is nearer than `depth`.
-    #[inline(always)]
-    pub(super) fn cell_hides<L: Lanes>(&self, lanes: L, x: i32, y: i32, depth: i32) -> bool {
-        for row in (0..8).step_by(L::HEIGHT) {
-            let mut margins = Int::splat(lanes, 0);
-            let blocks = &self.depth[block_at::<L>(x & !7, y + row) & (PIXELS - 8 * L::HEIGHT)..][..8 * L::HEIGHT];
-            for block in blocks.chunks_exact(L::COUNT) {
-                margins = margins | (Int::load(lanes, block) - (depth + 1));
-            }
-            if lanes.mask_to_bits(!margins.not_negative()) != 0 {
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Whether every pixel of `area` is nearer than a plane that reaches `depth`, if blocks are single pixels.
-    #[inline(always)]
-    pub(super) fn hides_from_one_lane(&self, area: Area, depth: i32) -> bool {
-        let (mut x, mut y) = (area.left, area.top);
-        while self.depth[(y as usize * TILE).wrapping_add(x as usize) % PIXELS] as i32 > depth + DEPTH_SLACK {
-            let wraps = i32::from(x >= area.right);
-            (x, y) = (x + 1 - (area.width() & -wraps), y + wraps);
-            if y > area.bottom {
-                return true;
-            }
-        }
-        false
-    }
-
     /// Leaves what the frame delivers in the colours of the first of a tile's canvases.
     #[inline(always)]
-    pub(super) fn resolve(samples: &mut [Self], content: Content) {
+    pub(super) fn resolve<L: Lanes>(lanes: L, samples: &mut [Self], content: Content) {
         match (samples, content) {
             ([first, ..], Content::Depth) => {
-                first.color.iter_mut().zip(&first.depth).for_each(|(out, &depth)| *out = (depth as i32).max(0) as u32);
+                for at in (0..PIXELS).step_by(L::COUNT) {
+first.depth.load(lanes, at).max(Int::splat(lanes, 0)).store(&mut first.color[at..]);
+}
             }
             ([first, second, third, fourth], Content::Color) => {
                 for (index, out) in first.color.iter_mut().enumerate() {

@@ -16,6 +16,8 @@ pub(super) struct Edges {
     /// The triangle's box within the tile. Its planes have their origin at the top left.
     pub extent: Area,
     pub is_small: bool,
+    /// Whether, if it is small, its coverage planes fit in 16 bits within the extent.
+    pub has_short_functions: bool,
 }
 
 impl Edges {
@@ -33,8 +35,9 @@ impl Edges {
             let (dx, dy) = (i64::from(ys[from] - ys[to]), i64::from(xs[to] - xs[from]));
             [dx * i64::from(x - xs[from]) + dy * i64::from(y - ys[from]), dx, dy]
         };
-        let is_small = ((across[1] - across[0]) | (down[1] - down[0])).raw < SMALL_SIZE;
-        Self { functions: [function(1, 2), function(2, 0), function(0, 1)], extent, is_small }
+        let (width, height) = (across[1] - across[0], down[1] - down[0]);
+        let (is_small, has_short_functions) = ((width | height).raw < SMALL_SIZE, (width * height).raw < 32_000 << SUBPIXEL_BITS);
+        Self { functions: [function(1, 2), function(2, 0), function(0, 1)], extent, is_small, has_short_functions }
     }
 
     /// The extent, less a last row whose samples lie exactly on a level bottom edge.
@@ -49,14 +52,31 @@ impl Edges {
     /// Planes that are not negative at covered pixels.
     #[inline(always)]
     pub fn coverage(&self) -> [Plane; 3] {
-        let [a, b, c] = self.functions;
-        // The top-left rule: a sample exactly on any other edge is outside.
-        let origin = |[origin, dx, dy]: [i64; 3]| (origin + (((dx << 24) + dy - 1) >> 63)) >> SUBPIXEL_BITS;
-        let mut origins = [origin(a), origin(b), origin(c)];
+        let mut origins = self.coverage_origins();
         if !self.is_small && magnitudes(origins) >> 30 != 0 {
             // Steps within a tile add up to less than 2^30, so beyond that only the sign matters.
             origins.iter_mut().for_each(|origin| *origin = (*origin).clamp(-1 << 30, 1 << 30));
         }
+        self.planes(origins)
+    }
+
+    /// The same, for a triangle that is known to be small.
+    #[inline(always)]
+    pub fn small_coverage(&self) -> [Plane; 3] {
+        self.planes(self.coverage_origins())
+    }
+
+    #[inline(always)]
+    fn coverage_origins(&self) -> [i64; 3] {
+        let [a, b, c] = self.functions;
+        // The top-left rule: a sample exactly on any other edge is outside.
+        let origin = |[origin, dx, dy]: [i64; 3]| (origin + (((dx << 24) + dy - 1) >> 63)) >> SUBPIXEL_BITS;
+        [origin(a), origin(b), origin(c)]
+    }
+
+    #[inline(always)]
+    fn planes(&self, origins: [i64; 3]) -> [Plane; 3] {
+        let [a, b, c] = self.functions;
         let edge = |origin: i64, [_, dx, dy]: [i64; 3]| Plane { origin: origin as i32, dx: dx as i32, dy: dy as i32 };
         [edge(origins[0], a), edge(origins[1], b), edge(origins[2], c)]
     }

@@ -8,7 +8,6 @@ use bytemuck::{Pod, Zeroable};
 
 use super::run::{Run, Triangle, mantissa, stride};
 
-use crate::extremes::{greater_wide, lesser_wide};
 use crate::lanes::{Int, Lanes, Ops, Scalar};
 use crate::rect::Area;
 
@@ -26,12 +25,17 @@ impl Plane {
     pub fn at<L: Lanes>(&self, [x, y]: [Int<L>; 2]) -> Int<L> {
         y * self.dy + self.origin + x * self.dx
     }
+
+    #[inline(always)]
+    pub fn at_pixel(&self, x: i32, y: i32) -> i32 {
+        self.at([Int::splat(Scalar, x), Int::splat(Scalar, y)]).raw
+    }
 }
 
 #[inline(always)]
 pub(super) fn range<T: Into<i64>>([a, b, c]: [T; 3]) -> (i64, i64) {
     let (a, b, c) = (a.into(), b.into(), c.into());
-    (lesser_wide(lesser_wide(a, b), c), greater_wide(greater_wide(a, b), c))
+    (a.min(b).min(c), a.max(b).max(c))
 }
 
 /// How many bits a number needs.
@@ -224,7 +228,7 @@ impl<'a> Interpolation<'a> {
         let mut span = 0;
         for index in 0..count {
             let (least, greatest) = range(self.words(self.first_varying + index));
-            span = greater_wide(span, greatest - least);
+            span = span.max(greatest - least);
         }
         // The error is greatest halfway along an edge.
         let (least, greatest) = range(perspective.weights);

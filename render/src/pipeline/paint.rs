@@ -33,7 +33,7 @@ pub(super) struct Painting {
     pub footing: Footing,
     pub variation: Variation,
     pub merge: Merge,
-    /// For [`Merge::Test`]: the least alpha that is kept, and the depth and order to write, if any.
+    /// For [`Merge::Test`]: the least alpha that is kept, and the depth and rank to write, if any.
     pub cutoff: i32,
     pub depth: Option<(Plane, i32)>,
     /// The tile's top left pixel.
@@ -147,9 +147,8 @@ pub(super) fn paint_patches<L: Lanes, S: Shader>(
                     let kept = fragment.kept & color.alpha_byte().greater(x.constant(painting.cutoff - 1));
                     if L::COUNT > 1 || lanes.mask_to_bits(kept) != 0 {
                         opaque.store_where(kept, &mut canvas.color[at..]);
-                        if let Some((depth, order)) = painting.depth {
-                            depth.at(offset).store_where(kept, &mut canvas.depth[at..]);
-                            x.constant(order).store_where(kept, &mut canvas.order[at..]);
+                        if let Some((depth, rank)) = painting.depth {
+                            canvas.depth.store(kept, depth.at(offset), x.constant(rank), at);
                         }
                         all_kept |= lanes.mask_to_bits(kept) << step;
                     }

@@ -12,7 +12,7 @@ use super::bins::{Bin, Bins, Pool};
 use super::canvas::{Canvas, Content, block_size};
 use super::geometry::{Batch, Geometer, Scene};
 use super::plan::Plan;
-use super::raster::most_stamps;
+use super::stamp::most_stamps;
 use super::tile_job::{Binned, Lists, TileJob};
 use super::view::Lookout;
 use super::windows::{Window, tile_areas, windows};

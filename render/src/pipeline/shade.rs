@@ -7,7 +7,8 @@ use super::interpolate::Interpolation;
 use super::lod::{LodField, LodRow};
 use super::mapping::Mapping;
 use super::paint::{Merge, PaintJob, Painting, Variation};
-use super::raster::Stamp;
+use super::stamp::Stamp;
+use super::depth::rank_of;
 use super::run::{Class, Run, corners};
 use super::shade_small::SmallJob;
 use super::texturing::Texturing;
@@ -53,8 +54,8 @@ impl Kernel for Shade<'_> {
             return;
         }
         let mut known = LodRow::new();
-        for stamps in self.stamps.chunk_by(|one, other| one.triangle == other.triangle) {
-            if others >> stamps[0].triangle & 1 != 0 {
+        for stamps in self.stamps.chunk_by(|one, other| one.label.triangle() == other.label.triangle()) {
+            if others >> stamps[0].label.triangle() & 1 != 0 {
                 self.triangle(lanes, stamps, &mut known);
             }
         }
@@ -75,7 +76,7 @@ impl Shade<'_> {
     #[inline(always)]
     fn triangle<L: Lanes>(&mut self, lanes: L, stamps: &[Stamp], known: &mut LodRow) {
         let (run, state) = (self.run, &self.run.draw.state);
-        let triangle = run.triangle(stamps[0].triangle.into());
+        let triangle = run.triangle(stamps[0].label.triangle());
         let corners = corners(run.vertices.arrays(), triangle, self.origin);
         let edges = Edges::new(corners[0], corners[1]);
         let (extent, basis) = (edges.extent, edges.basis());
@@ -106,7 +107,7 @@ impl Shade<'_> {
             merge,
             cutoff: run.cutoff.into(),
             depth: (merge == Merge::Test && state.depth_write)
-                .then(|| (edges.depth_plane(corners[2]), triangle.order as i32 ^ i32::MIN)),
+                .then(|| (edges.depth_plane(corners[2]), rank_of(triangle.order))),
             corner: corner_of(self.origin),
             is_front: triangle.side == 0,
         };
@@ -177,17 +178,17 @@ fn list_by_cell<L: Lanes>(
     let (most_patches, mut count, mut slot) = (if L::COUNT == 1 { field.cells_across() } else { 1 }, 0, 0);
     while count + most_patches <= BATCH_PATCHES && slot + stamp_pixels::<L>() <= BATCH_PIXELS {
         let Some(stamp) = stamps.split_off_first() else { break };
-        let (mut x, mut mask) = (i32::from(stamp.x), stamp.mask);
+        let (mut x, mut mask) = (i32::from(stamp.label.x()), stamp.mask);
         while mask != 0 {
-            let cell = field.cell(x, stamp.y.into());
+            let cell = field.cell(x, stamp.label.y().into());
             let width = if L::COUNT == 1 { (field.end_of(cell[0]) - x) as u32 } else { L::COUNT as u32 };
             let rest = mask >> 1 >> (width - 1);
             let (lod, inside) = (known.get(field, cell).0, mask ^ (rest << 1 << (width - 1)));
             patches[count % BATCH_PATCHES] = Patch {
                 mask: inside,
                 x: x as u8,
-                y: stamp.y,
-                slot: (slot + (x as usize - usize::from(stamp.x))) as u16,
+                y: stamp.label.y(),
+                slot: (slot + (x as usize - usize::from(stamp.label.x()))) as u16,
                 lod,
             };
             (count, x, mask) = (count + 1, x + width as i32, rest);

@@ -4,7 +4,7 @@ use super::batch::Footing;
 use super::canvas::Canvas;
 use super::interpolate::{Attribute, AttributeSource, Plane};
 use super::paint::{Merge, Painting, Variation, paint_patches};
-use super::raster::Stamp;
+use super::stamp::Stamp;
 use super::run::Run;
 use super::shade::{WHITE, corner_of};
 use super::small::{Group, store_plane};
@@ -68,7 +68,7 @@ fn shade_small<L: Lanes, S: Shader>(
     let mut planes: GroupPlanes = [[[0; _]; 3]; _];
     let (mut first, mut fitting, mut others) = (usize::MAX, 0, 0);
     for stamp in stamps {
-        let (place, lane) = (usize::from(stamp.triangle), usize::from(stamp.triangle) % L::COUNT);
+        let (place, lane) = (stamp.label.triangle(), stamp.label.triangle() % L::COUNT);
         if place - lane != first {
             first = place - lane;
             let mut group = Group::new(lanes, run, first, origin);

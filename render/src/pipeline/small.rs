@@ -4,9 +4,10 @@
 //! of all an entry's triangles are listed without branching, and then tested in one loop.
 
 use super::SUBPIXEL_BITS;
-use super::canvas::Canvas;
+use super::depth::{DepthBuffer, rank_of};
 use super::interpolate::Plane;
-use super::raster::{Planes, Stamp};
+use super::raster_blocks::Planes;
+use super::stamp::{Label, Stamp};
 use super::run::{Run, stride};
 use super::survivors::{coordinate_range, pixel_range};
 use crate::lanes::{Int, Lanes};
@@ -128,7 +129,7 @@ const fn block_steps<L: Lanes>() -> [[u16; MOST_ACROSS * MOST_DOWN]; 8] {
 pub(super) struct SmallTriangles {
     /// Each triangle's three edges and depth, as the three numbers of a plane.
     planes: [[[u32; CLUSTER_SIZE]; 3]; 4],
-    orders: [u32; CLUSTER_SIZE],
+    ranks: [u32; CLUSTER_SIZE],
     /// The code of its first block, then its count of blocks and of blocks across, a byte each.
     shapes: [u32; CLUSTER_SIZE],
     /// A block's code is six bits of triangle, six of y, and four of x over 4.
@@ -163,8 +164,8 @@ impl SmallTriangles {
                 store_plane(group.at_tile_origin([origin, dx, dy]), stored, first);
             }
             store_plane(depth, &mut self.planes[3], first);
-            let order = Int::load(lanes, &run.primitives.numbers[first..]) + run.primitives.first_number as i32;
-            (order + i32::MIN).store(&mut self.orders[first..]);
+            let numbers = Int::load(lanes, &run.primitives.numbers[first..]);
+            (a.constant(rank_of(run.primitives.first_number)) - numbers).store(&mut self.ranks[first..]);
 
             let (column, row, height_bits) = (left >> 2, top & -(L::HEIGHT as i32), L::HEIGHT.trailing_zeros());
             let (across, down) = ((right >> 2) - column + 1, ((bottom - row) >> height_bits) + 1);
@@ -181,7 +182,7 @@ impl SmallTriangles {
         lanes: L,
         mut mask: u64,
         entry: u32,
-        canvas: &mut Canvas,
+        buffer: &mut DepthBuffer,
         stamps: &mut [Stamp],
     ) -> usize {
         let (steps, mut listed) = (const { &block_steps::<L>() }, 0);
@@ -196,16 +197,16 @@ impl SmallTriangles {
         }
         let mut count = 0;
         for &block in &self.blocks[..listed] {
-            let (place, x, y) = (usize::from(block >> 10), (block << 2 & 63) as u8, (block >> 4 & 63) as u8);
+            let (place, x, y) = (usize::from(block >> 10), i32::from(block << 2 & 63), i32::from(block >> 4 & 63));
             let plane = |index: usize| Plane::at_place(&self.planes[index], place);
             let planes = Planes {
                 edges: [plane(0), plane(1), plane(2)],
                 depth: plane(3),
                 origin: [0; 2],
-                order: self.orders[place] as i32,
+                rank: self.ranks[place] as i32,
             };
-            let mask = planes.draw_block(lanes, x.into(), y.into(), canvas);
-            stamps[count] = Stamp { mask, x, y, triangle: place as u16, entry };
+            let mask = planes.draw_block(lanes, x, y, buffer);
+            stamps[count] = Stamp { mask, label: Label::new(entry, place).moved(x, y) };
             count += usize::from(mask != 0);
         }
         count

@@ -1,7 +1,6 @@
 //! Where each row of a triangle starts and ends, by stepping its edges' crossings.
 
 use super::interpolate::Plane;
-use crate::extremes::lesser_wide;
 
 /// Crossings are rounded up by under 65 of these parts, and an edge's true crossing is never that near below a whole
 /// pixel, because its step is below 2^23. So they are exact.
@@ -50,7 +49,7 @@ impl Spans {
     pub fn next_row(&mut self) -> [i64; 2] {
         let mut reaches = self.area;
         for (reach, limits) in reaches.iter_mut().zip(&mut self.limits) {
-            *reach = lesser_wide(*reach, lesser_wide(limits[0].reach, limits[1].reach) >> FRACTION_BITS);
+            *reach = (limits[0].reach.min(limits[1].reach) >> FRACTION_BITS).min(*reach);
             limits.iter_mut().for_each(|limit| limit.reach += limit.step);
         }
         [-reaches[0], reaches[1]]

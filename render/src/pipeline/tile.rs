@@ -6,8 +6,10 @@
 
 use super::batch::Batch;
 use super::bins::{Entry, Sorted};
-use super::canvas::{Canvas, Content, DEPTH_SLACK, WHOLE_TILE, fill};
-use super::raster::{Rasterize, Stamp, most_stamps};
+use super::canvas::{Canvas, Content, WHOLE_TILE, fill};
+use super::depth::DEPTH_SLACK;
+use super::raster::Rasterize;
+use super::stamp::{Stamp, most_stamps};
 use super::run::{Class, Run};
 use super::shade::{Shade, bitmap_place};
 use super::small::SmallTriangles;
@@ -50,7 +52,7 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
         offset: [i32; 2],
     ) -> Self {
         if pass.is_first {
-            canvas.clear_depth();
+            canvas.depth.clear::<L>();
         }
         let settled = &mut lists.settled[..most_stamps([L::WIDTH, L::HEIGHT])];
         settled.fill(0);
@@ -107,7 +109,7 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             for column in cells.left..cells.right + 1 {
                 let known = &mut self.hidden_below[(row * 8 + column) as usize % 64];
                 if *known <= depth {
-                    if !self.canvas.cell_hides(self.lanes, column * 8, row * 8, depth) {
+                    if !self.canvas.depth.cell_hides(self.lanes, column * 8, row * 8, depth) {
                         return false;
                     }
                     *known = depth + 1;
@@ -135,13 +137,16 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             && let Some(small) = &mut self.small
         {
             let taken = small.set_up(self.lanes, run, mask, self.origin, scissor);
-            self.stamp_count += small.draw(self.lanes, taken, entry, self.canvas, &mut self.stamps[self.stamp_count..]);
+            self.stamp_count += small.draw(self.lanes, taken, entry, &mut self.canvas.depth, &mut self.stamps[self.stamp_count..]);
             mask &= !taken;
         }
         if mask != 0 && self.has_room(0) {
-            let (canvas, stamps, origin) = (&mut *self.canvas, &mut self.stamps[self.stamp_count..], self.origin);
-            self.stamp_count +=
-                self.lanes.call(Rasterize { run, mask: &mut mask, entry, origin, scissor, canvas, stamps });
+            let (buffer, stamps) = (&mut self.canvas.depth, &mut self.stamps[self.stamp_count..]);
+            let (mask, origin) = (&mut mask, self.origin);
+            self.stamp_count += match is_deferred {
+                true => self.lanes.call(Rasterize::<true> { run, mask, entry, origin, scissor, buffer, stamps }),
+                false => self.lanes.call(Rasterize::<false> { run, mask, entry, origin, scissor, buffer, stamps }),
+            };
         }
         if !is_deferred && self.stamp_count > first_stamp {
             self.shade(run, first_stamp..self.stamp_count);
@@ -185,10 +190,10 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
         if self.pass.content == Content::Color {
             let mut first = self.keep_visible();
             while first < self.stamp_count {
-                let entry = self.stamps[first].entry;
+                let entry = self.stamps[first].label.entry();
                 let count =
-                    self.stamps[first..self.stamp_count].iter().take_while(|stamp| stamp.entry == entry).count();
-                self.shade(self.sorted[entry as usize].1.run, first..first + count);
+                    self.stamps[first..self.stamp_count].iter().take_while(|stamp| stamp.label.entry() == entry).count();
+                self.shade(self.sorted[entry].1.run, first..first + count);
                 first += count;
             }
             if self.lacks_background {
@@ -207,7 +212,8 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             (&mut self.stamps[..self.stamp_count], &mut self.settled[..most_stamps([L::WIDTH, L::HEIGHT])]);
         let mut first = stamps.len();
         for index in (0..stamps.len()).rev() {
-            let (stamp, (word, shift)) = (stamps[index], bitmap_place::<L>(stamps[index].x, stamps[index].y));
+            let stamp = stamps[index];
+let (word, shift) = bitmap_place::<L>(stamp.label.x(), stamp.label.y());
             let mask = stamp.mask & !(settled[word] >> shift);
             settled[word] |= stamp.mask << shift;
             stamps[first - 1] = Stamp { mask, ..stamp };

@@ -4,9 +4,8 @@ use super::TILE;
 use super::batch::Batch;
 use super::bins::{Bin, Pool, Sorted, entries};
 use super::canvas::{Canvas, Content, fill};
-use super::raster::Stamp;
-
 use super::small::SmallTriangles;
+use super::stamp::Stamp;
 use super::tile::Tile;
 use super::windows::Window;
 use crate::lanes::{Kernel, Lanes};
@@ -86,7 +85,7 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
             Tile::new(lanes, pass, sorted, canvas, self.lists, corner, offset).draw();
         }
         if pass.is_last {
-            Canvas::resolve(self.canvases, pass.content);
+            Canvas::resolve(lanes, self.canvases, pass.content);
             if let Some(window) = &mut self.window {
                 self.canvases[0].write_to(lanes, window);
             }
