@@ -8,9 +8,11 @@ SECTIONS {
     . = ALIGN(4096);
     kernel_code_end = .;
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
-    .rela.dyn : ALIGN(8) {
+    .rela.dyn : { *(.rela .rela.*) }
+    ASSERT(SIZEOF(.rela.dyn) == 0, "the entry code applies only packed relocations")
+    .relr.dyn : ALIGN(8) {
         kernel_relocations = .;
-        *(.rela .rela.*)
+        *(.relr.dyn)
         kernel_relocations_end = .;
     }
     /* Written only by the entry code, before paging. */

@@ -16,6 +16,8 @@ pub struct Inventory {
     pub reserved: Vec<Range<u64>, 64>,
     /// The hardware ids of the cores that can run the kernel.
     pub cores: Vec<u32, 256>,
+    /// Whether all of them have RISC-V's extensions Zba and Zbb.
+    pub has_zbb: bool,
     /// How fast the RISC-V `time` register counts.
     pub timer_hz: u64,
     /// The console's UART.

@@ -23,6 +23,7 @@ fn inventory(board: &str, boot_hart: u32) -> Inventory {
 fn visionfive2_has_low_ram_a_wide_uart_and_a_hart_that_only_looks_usable() {
     let found = inventory("visionfive2", 2);
     assert_eq!(found.cores, [1, 2, 3]);
+    assert!(found.has_zbb);
     assert_eq!(found.timer_hz, 4_000_000);
     assert_eq!(found.uart, Some(Uart::Ns16550 { base: 0x1000_0000, shift: 2, is_wide: true }));
     assert_eq!(found.plic, Some(Plic { registers: 0xc00_0000..0x1000_0000, context: 4 }));
@@ -37,6 +38,7 @@ fn visionfive2_has_low_ram_a_wide_uart_and_a_hart_that_only_looks_usable() {
 fn unmatched_has_its_uart_behind_a_bus_and_keeps_clear_of_the_framebuffer() {
     let found = inventory("unmatched", 1);
     assert_eq!(found.cores, [1]);
+    assert!(!found.has_zbb);
     assert_eq!(found.uart, Some(Uart::Sifive(0x1001_0000)));
     let screen = Framebuffer { base: 0xff00_0000, width: 800, height: 600, stride: 2048, format: PixelFormat::Rgb565 };
     assert_eq!(found.framebuffer, Some(screen));

@@ -11,6 +11,8 @@ use elf::ElfBytes;
 use elf::endian::LittleEndian;
 use smalti_boards::Arch;
 
+const FLAGS: &str = "guest/kernel/flags.toml";
+
 fn main() -> anyhow::Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
@@ -34,7 +36,7 @@ fn main() -> anyhow::Result<()> {
         }
         fs::write(out.join(arch.name()), flat)?;
     }
-    for file in ["Cargo.toml", "Cargo.lock", "guest/kernel/Cargo.toml"] {
+    for file in ["Cargo.toml", "Cargo.lock", "guest/kernel/Cargo.toml", FLAGS] {
         println!("cargo::rerun-if-changed={}", root.join(file).display());
     }
     Ok(())
@@ -43,16 +45,14 @@ fn main() -> anyhow::Result<()> {
 fn build(root: &Path, target_dir: &Path, arches: &[Arch]) -> anyhow::Result<()> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--package=smalti-kernel", "--features=bare-metal", "--profile=guest"]);
-    cargo.args(["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem", "--target-dir"]).arg(target_dir);
+    cargo.args(["--config", FLAGS, "--target-dir"]).arg(target_dir);
     cargo.args(arches.iter().map(|arch| format!("--target={}", arch.target())));
     // Only the host's standard library is installed, and building `core` needs this. No unstable language is used.
     cargo.env("RUSTC_BOOTSTRAP", "1");
-    // Firmware takes interrupts on our stack, so there is no red zone. Indirect jumps are slow under emulation.
-    // The line numbers of panics would take the x86 kernel over 1 MiB.
-    let flags = ["-Crelocation-model=pie", "-Cno-redzone", "-Cjump-tables=no", "-Zlocation-detail=file"];
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    // The host's flags are replaced above, and its clippy is not for us either.
-    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CLIPPY_ARGS");
+    // The host's flags and its clippy are not for the kernels.
+    for name in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS"] {
+        cargo.env_remove(name);
+    }
     let status = cargo.stdout(std::io::stderr()).status().context("cannot run cargo")?;
     ensure!(status.success(), "the kernels did not build (they need Rust's `rust-src`, which ci/setup installs)");
     Ok(())

@@ -9,7 +9,8 @@ fn main() {
     println!("cargo::rerun-if-changed={script}");
     if let Some(arch) = Arch::ALL.into_iter().find(|arch| env::var("TARGET").as_deref() == Ok(arch.target())) {
         let address = format!("--defsym=LINK_ADDRESS={:#x}", arch.link_address());
-        for argument in ["-pie", "--no-dynamic-linker", "-znorelro", "--icf=all", &address, "-T", script] {
+        let position_independent = ["-pie", "--no-dynamic-linker", "-znorelro", "--pack-dyn-relocs=relr"];
+        for argument in position_independent.into_iter().chain(["--icf=all", &address, "-T", script]) {
             println!("cargo::rustc-link-arg-bins={argument}");
         }
     }

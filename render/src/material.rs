@@ -2,7 +2,7 @@
 
 use crate::lanes::{Kernel, Lanes, Scalar};
 use crate::mesh::MAX_CLUSTER_VERTICES;
-use crate::pipeline::{Paint, PaintJob, ShadeSmall, SmallJob};
+use crate::pipeline::{DrawTiny, Paint, PaintJob, ShadeSmall, SmallJob, TinyJob};
 use crate::shader::{MAX_VARYINGS, Shader, Varyings, VertexInput};
 use crate::{Backend, Standard, Texture};
 
@@ -46,6 +46,7 @@ pub(crate) enum Work<'j, 'a> {
     Positions(&'j VertexInput<'a>, &'j mut [[u32; MAX_CLUSTER_VERTICES]; 3]),
     /// The output holds one array for each attribute, each as long as the given stride.
     Vertices(&'j VertexInput<'a>, &'j mut [u32], usize),
+    Tiny(&'j mut TinyJob<'a>),
     Small(&'j mut SmallJob<'a>),
     Paint(&'j mut PaintJob<'a>),
 }
@@ -71,8 +72,9 @@ impl<S: Shader> Material for S {
             Work::Positions(..) if self.reach() == 0.0 => {}
             Work::Positions(input, out) => backend.run(Displace { shader: self, input, out }),
             Work::Vertices(input, out, stride) => backend.run(Vertices { shader: self, input, out, stride }),
+            Work::Tiny(job) => backend.choose(DrawTiny(self, job)),
             Work::Small(job) => backend.run(ShadeSmall(self, job)),
-            Work::Paint(job) => backend.run(Paint(self, job)),
+            Work::Paint(job) => backend.choose(Paint(self, job)),
         }
     }
 }
@@ -85,7 +87,6 @@ struct Displace<'j, 'a, S> {
 
 impl<S: Shader> Kernel for Displace<'_, '_, S> {
     type Output = ();
-    const IS_HOT: bool = false;
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
@@ -107,7 +108,7 @@ struct Vertices<'j, 'a, S> {
 
 impl<S: Shader> Kernel for Vertices<'_, '_, S> {
     type Output = ();
-    const IS_HOT: bool = false;
+    const CODE_BYTES: usize = if <S::Varyings<Scalar> as Varyings<Scalar>>::COUNT <= 5 { 2048 } else { 0 };
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {

@@ -98,6 +98,7 @@ fn read_harts(root: Node<'_>, boot_hart: u32, inventory: &mut Inventory) -> Resu
     let cpus = root.child("cpus")?.ok_or(Error::Missing("cpus"))?;
     inventory.timer_hz = cpus.number("timebase-frequency")?.unwrap_or(0);
     let mut boot_controller = None;
+    inventory.has_zbb = true;
     for cpu in cpus.children()? {
         let cpu = cpu?;
         let Some(id) = cpu.number("reg")?.and_then(|id| u32::try_from(id).ok()) else { continue };
@@ -107,12 +108,21 @@ fn read_harts(root: Node<'_>, boot_hart: u32, inventory: &mut Inventory) -> Resu
                 boot_controller = controller.number("phandle")?;
             }
         }
-        if can_run_kernel(cpu)? {
+        let is_usable = can_run_kernel(cpu)?;
+        if is_usable || id == boot_hart {
+            inventory.has_zbb &= has_extension(cpu, "zba")? && has_extension(cpu, "zbb")?;
+        }
+        if is_usable {
             // Far more are listed than are ever started.
             _ = inventory.cores.push(id);
         }
     }
     Ok(boot_controller)
+}
+
+fn has_extension(cpu: Node<'_>, name: &str) -> Result<bool, Error> {
+    Ok(cpu.text("riscv,isa")?.is_some_and(|isa| isa.split('_').any(|extension| extension == name))
+        || cpu.strings("riscv,isa-extensions")?.any(|extension| extension == name.as_bytes()))
 }
 
 /// Trees call monitor harts "okay", and one vendor's even gives its monitor hart an MMU, so all three tests count.

@@ -47,6 +47,8 @@ pub struct Handover {
     pub scene: &'static [u8],
     /// How many usable cores the firmware describes, whether they started or not.
     pub cores_listed: usize,
+    /// Whether all of them have RISC-V's extensions Zba and Zbb.
+    pub has_zbb: bool,
     /// The firmware's screen.
     pub framebuffer: Option<(Framebuffer, &'static mut [u8])>,
 }
@@ -194,6 +196,7 @@ unsafe fn boot(inventory: &mut Inventory, arch: arch::Setup) -> ! {
             memory: bytes_at(&free),
             scene: bytes_at(&scene),
             cores_listed: inventory.cores.len() + 1,
+            has_zbb: inventory.has_zbb,
             framebuffer: inventory.framebuffer.map(|framebuffer| (framebuffer, bytes_at(&framebuffer.range()))),
         }
     })

@@ -62,8 +62,8 @@ pub struct MachineOptions {
     /// How QEMU runs the guest
     #[arg(long, value_enum, default_value_t)]
     pub accel: Accel,
-    /// Force a vector back end; all draw the same pixels [default: the fastest]
-    #[arg(long, value_name = "NAME", value_parser = ["scalar", "avx2", "avx512", "neon"])]
+    /// Force a lanes back end; all draw the same pixels [default: the fastest]
+    #[arg(long, value_name = "NAME", value_parser = ["scalar", "zbb", "avx2", "avx512", "neon"])]
     pub lanes: Option<String>,
     /// How long the guest may be silent before it counts as hung [default: 20, and more for large jobs]
     #[arg(long, value_name = "SECONDS", value_parser = parse_timeout)]

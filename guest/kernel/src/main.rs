@@ -23,6 +23,12 @@ fn first_core(handover: Handover) -> ! {
     if let Some(name) = Arguments(handover.arguments).value("fault") {
         fault::provoke(name);
     }
+    #[cfg(target_arch = "riscv64")]
+    #[allow(unsafe_code)]
+    if handover.has_zbb {
+        // SAFETY: the device tree says so of every core that runs.
+        unsafe { smalti_render::Backend::enable_zbb() };
+    }
     let boot = Boot {
         arguments: handover.arguments,
         memory: handover.memory,

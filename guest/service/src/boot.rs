@@ -34,7 +34,7 @@ pub struct NoSuchLanes<'a>(&'a str);
 pub fn choose_lanes(name: Option<&str>, emulated: bool) -> Result<Backend, NoSuchLanes<'_>> {
     match name {
         Some(name) => Backend::available().find(|backend| backend.name() == name).ok_or(NoSuchLanes(name)),
-        None if emulated => Ok(Backend::SCALAR),
+        None if emulated => Ok(Backend::single_lane()),
         None => Ok(Backend::widest()),
     }
 }

@@ -3,7 +3,7 @@
 use core::fmt;
 use core::str::FromStr;
 
-use super::{Lanes, Ops, Scalar};
+use super::{Lanes, SCALAR};
 
 /// A kind of [`Lanes`] that this processor can run. All kinds draw the same pixels.
 ///
@@ -19,6 +19,8 @@ pub struct Backend(Level);
 #[derive(Clone, Copy, Debug)]
 enum Level {
     Scalar,
+    #[cfg(target_arch = "riscv64")]
+    Zbb(super::Scalar<true>),
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     Avx2(fearless_simd::Avx2),
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -31,13 +33,13 @@ enum Level {
 /// only then is it compiled with the back end's instructions.
 pub trait Kernel {
     type Output;
-    /// Whether it is worth the padding to start it on a page of its own.
-    const IS_HOT: bool = true;
+    /// A power of two that its code for a single lane should fit in, if that is worth keeping within one page.
+    const CODE_BYTES: usize = 0;
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
 }
 
 impl Backend {
-    /// One integer lane. Every processor has it, and under an emulator it is the fastest.
+    /// One integer lane. Every processor has it.
     pub const SCALAR: Self = Self(Level::Scalar);
 
     /// Every back end that can run here, narrowest first.
@@ -50,9 +52,30 @@ impl Backend {
             all(target_arch = "aarch64", target_feature = "neon") => {
                 [fearless_simd::Level::baseline().as_neon().map(Level::Neon)]
             }
+            target_arch = "riscv64" => { [super::Scalar::if_enabled().map(Level::Zbb)] }
             _ => { [None] }
         };
         core::iter::once(Level::Scalar).chain(vectors.into_iter().flatten()).map(Self)
+    }
+
+    /// Makes the back end `zbb` available: one lane, with RISC-V's bit manipulation. Only firmware can tell whether a
+    /// processor has that.
+    ///
+    /// # Safety
+    /// Every core that will draw has the extensions Zba and Zbb.
+    #[cfg(target_arch = "riscv64")]
+    #[allow(unsafe_code, reason = "the caller vouches for the processor")]
+    pub unsafe fn enable_zbb() {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { super::Scalar::enable() }
+    }
+
+    /// The best back end with one lane: the fastest under an emulator, which takes longer over a vector than its lanes.
+    pub fn single_lane() -> Self {
+        core::cfg_select! {
+            target_arch = "riscv64" => { Self::widest() }
+            _ => { Self::SCALAR }
+        }
     }
 
     /// The back end with the most lanes: the fastest on real hardware.
@@ -60,10 +83,12 @@ impl Backend {
         Self::available().last().unwrap_or(Self::SCALAR)
     }
 
-    /// `scalar`, `avx2`, `avx512` or `neon`.
+    /// `scalar`, `zbb`, `avx2`, `avx512` or `neon`.
     pub fn name(self) -> &'static str {
         match self.0 {
             Level::Scalar => "scalar",
+            #[cfg(target_arch = "riscv64")]
+            Level::Zbb(_) => "zbb",
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             Level::Avx2(_) => "avx2",
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -75,15 +100,34 @@ impl Backend {
 
     #[inline(always)]
     pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        self.choose(Call(kernel))
+    }
+
+    /// Runs a kernel in line, without the back end's instructions. It should do no more than pick one to call.
+    #[inline(always)]
+    pub(crate) fn choose<K: Kernel>(self, kernel: K) -> K::Output {
         match self.0 {
-            Level::Scalar => Scalar.call(kernel),
+            Level::Scalar => kernel.run(SCALAR),
+            #[cfg(target_arch = "riscv64")]
+            Level::Zbb(lanes) => kernel.run(lanes),
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            Level::Avx2(token) => super::vector::Vector(token).call(kernel),
+            Level::Avx2(token) => kernel.run(super::vector::Vector(token)),
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            Level::Avx512(token) => super::vector::Vector(token).call(kernel),
+            Level::Avx512(token) => kernel.run(super::vector::Vector(token)),
             #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
-            Level::Neon(token) => super::vector::Vector(token).call(kernel),
+            Level::Neon(token) => kernel.run(super::vector::Vector(token)),
         }
+    }
+}
+
+struct Call<K>(K);
+
+impl<K: Kernel> Kernel for Call<K> {
+    type Output = K::Output;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> K::Output {
+        lanes.call(self.0)
     }
 }
 

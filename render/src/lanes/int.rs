@@ -108,7 +108,34 @@ impl<L: Lanes> Int<L> {
 
     #[inline(always)]
     pub(crate) fn saturate(self, limit: i32) -> Self {
-        self.with(self.lanes.saturate(self.raw, limit))
+        self.max(self.constant(0)).min(self.constant(limit))
+    }
+
+    /// `value`, as an operand beside this one, with a hint that the innermost loop does not change it.
+    #[inline(always)]
+    pub(crate) fn invariant(self, value: i32) -> Self {
+        self.with(self.lanes.invariant(self.lanes.splat(value), self.raw))
+    }
+
+    /// The sum with a value that the innermost loop does not change.
+    #[inline(always)]
+    pub(crate) fn plus_invariant(self, value: Self) -> Self {
+        self + self.with(self.lanes.invariant(value.raw, self.raw))
+    }
+
+    #[inline(always)]
+    pub(crate) fn shift_left(self, bits: Self) -> Self {
+        self.with(self.lanes.shl_each(self.raw, bits.raw))
+    }
+
+    #[inline(always)]
+    pub(crate) fn shift_right(self, bits: Self) -> Self {
+        self.with(self.lanes.shr_each(self.raw, bits.raw))
+    }
+
+    #[inline(always)]
+    pub(crate) fn dot_high([a, b, c, d]: [Self; 4], factors: [i32; 4]) -> Self {
+        a.with(a.lanes.dot_high([a.raw, b.raw, c.raw, d.raw], factors))
     }
 
     #[inline(always)]
@@ -117,8 +144,8 @@ impl<L: Lanes> Int<L> {
     }
 
     #[inline(always)]
-    pub(crate) fn mul_high(self, other: u32) -> Self {
-        self.with(self.lanes.mul_high(self.raw, other))
+    pub(crate) fn mul_high(self, other: Self) -> Self {
+        self.with(self.lanes.mul_high(self.raw, other.raw))
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! The operations that kernels are written in. Each is exact, so every back end gives the same bits.
 
 mod backend;
+mod emulation;
 #[cfg(any(
     all(target_arch = "x86_64", target_feature = "sse2"),
     all(target_arch = "aarch64", target_feature = "neon")
@@ -20,8 +21,9 @@ use core::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
 pub use backend::Kernel;
 pub use backend::{Backend, UnknownBackend};
+pub(crate) use emulation::{invariant, opaque, quotient};
 pub(crate) use int::{Int, counting};
-pub(crate) use scalar::Scalar;
+pub(crate) use scalar::{SCALAR, Scalar};
 
 /// The most lanes that any back end has. Arrays that lanes walk are padded to a multiple of it.
 pub(crate) const MAX_LANES: usize = 16;
@@ -56,6 +58,12 @@ pub trait Ops: Copy + Send + Sync + 'static {
     /// Runs a kernel as a function of its own, so that its loops have the registers to themselves.
     fn call<K: Kernel>(self, kernel: K) -> K::Output;
 
+    /// `value`, with a hint that the innermost loop does not change it, and that it is needed along with `user`.
+    #[inline(always)]
+    fn invariant(self, value: Self::Int, _user: Self::Int) -> Self::Int {
+        value
+    }
+
     fn splat(self, value: i32) -> Self::Int;
     /// Reads the first `COUNT` words.
     fn load(self, words: &[u32]) -> Self::Int;
@@ -70,15 +78,17 @@ pub trait Ops: Copy + Send + Sync + 'static {
     fn shr(self, a: Self::Int, bits: u32) -> Self::Int;
     fn min(self, a: Self::Int, b: Self::Int) -> Self::Int;
     fn max(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    /// Limits `a` to `0..=limit`; cheapest where it seldom has to.
-    fn saturate(self, a: Self::Int, limit: i32) -> Self::Int;
-    fn saturate_all(self, a: [Self::Int; 4], limit: i32) -> [Self::Int; 4];
+    /// Shifts each lane by its own count, from 0 to 31.
+    fn shl_each(self, a: Self::Int, bits: Self::Int) -> Self::Int;
+    fn shr_each(self, a: Self::Int, bits: Self::Int) -> Self::Int;
+    /// The top half of the 64-bit dot product, with `a` within 2^30 of zero.
+    fn dot_high(self, a: [Self::Int; 4], b: [i32; 4]) -> Self::Int;
     fn least(self, a: Self::Int) -> i32;
     fn greatest(self, a: Self::Int) -> i32;
     /// The 64-bit product shifted right by `bits`, at most 32.
     fn mul_shift(self, a: Self::Int, b: Self::Int, bits: u32) -> Self::Int;
-    /// The top half of the unsigned 64-bit product.
-    fn mul_high(self, a: Self::Int, b: u32) -> Self::Int;
+    /// The top half of the unsigned 64-bit product; `b` is the same in every lane.
+    fn mul_high(self, a: Self::Int, b: Self::Int) -> Self::Int;
     /// The floor of `2^power / (a | 1)`, with `a` unsigned and above 2, and `power` at most 52.
     fn reciprocal(self, a: Self::Int, power: u32) -> Self::Int;
 

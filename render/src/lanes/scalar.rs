@@ -1,11 +1,48 @@
 //! One integer lane: the fastest back end under emulation, and the one that every processor has.
 #![allow(unsafe_code, reason = "a bounds check would end a translated block at every texel")]
 
-use super::{Kernel, Ops};
+#[cfg(target_arch = "riscv64")]
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Kernel, Ops, emulation};
 
 /// A colour is a `u64` of four 16-bit fields: blue, red, green, alpha from the bottom.
+///
+/// With `ZBB`, kernels are compiled with RISC-V's extensions Zba and Zbb.
 #[derive(Clone, Copy, Debug)]
-pub struct Scalar;
+pub struct Scalar<const ZBB: bool = false>(());
+
+pub const SCALAR: Scalar = Scalar(());
+
+#[cfg(target_arch = "riscv64")]
+static HAS_ZBB: AtomicBool = AtomicBool::new(false);
+
+#[cfg(target_arch = "riscv64")]
+impl Scalar<true> {
+    /// # Safety
+    /// Every core that will draw has Zba and Zbb.
+    pub unsafe fn enable() {
+        HAS_ZBB.store(true, Ordering::Relaxed);
+    }
+
+    pub fn if_enabled() -> Option<Self> {
+        HAS_ZBB.load(Ordering::Relaxed).then_some(Self(()))
+    }
+}
+
+#[inline(never)]
+fn call<K: Kernel, const ZBB: bool>(lanes: Scalar<ZBB>, kernel: K) -> K::Output {
+    emulation::keep_on_one_page::<K>();
+    kernel.run(lanes)
+}
+
+#[cfg(target_arch = "riscv64")]
+#[target_feature(enable = "zba,zbb")]
+#[inline(never)]
+fn call_with_zbb<K: Kernel, const ZBB: bool>(lanes: Scalar<ZBB>, kernel: K) -> K::Output {
+    emulation::keep_on_one_page::<K>();
+    kernel.run(lanes)
+}
 
 const CHANNELS: u64 = 0x00ff_00ff_00ff_00ff;
 const ALPHA: u64 = 0xff << 48;
@@ -16,7 +53,7 @@ fn round(products: u64) -> u64 {
     (products.wrapping_add(HALVES) >> 8) & CHANNELS
 }
 
-impl Ops for Scalar {
+impl<const ZBB: bool> Ops for Scalar<ZBB> {
     const WIDTH: usize = 1;
     const HEIGHT: usize = 1;
     type Int = i32;
@@ -25,16 +62,19 @@ impl Ops for Scalar {
     type Rgba = u64;
     type Footprint = [u64; 2];
 
-    #[inline(never)]
+    #[inline(always)]
     fn call<K: Kernel>(self, kernel: K) -> K::Output {
-        // An emulator looks up the target of every jump from one page to another, which takes as long as fifty
-        // instructions. This starts the function on a page, and emits nothing.
-        #[cfg(any(target_arch = "riscv64", all(target_arch = "x86_64", target_os = "linux", target_env = "")))]
-        if K::IS_HOT {
-            // SAFETY: it only raises the section's alignment, or adds one byte that does nothing.
-            unsafe { core::arch::asm!(".p2align 12,,1", options(nomem, nostack, preserves_flags)) };
+        #[cfg(target_arch = "riscv64")]
+        if ZBB {
+            // SAFETY: such a value comes only from `if_enabled`.
+            return unsafe { call_with_zbb(self, kernel) };
         }
-        kernel.run(self)
+        call(self, kernel)
+    }
+
+    #[inline(always)]
+    fn invariant(self, value: i32, user: i32) -> i32 {
+        emulation::invariant((value as u32).into(), (user as u32).into()) as i32
     }
 
     #[inline(always)]
@@ -98,23 +138,19 @@ impl Ops for Scalar {
     }
 
     #[inline(always)]
-    fn saturate(self, a: i32, limit: i32) -> i32 {
-        if a as u32 <= limit as u32 {
-            return a;
-        }
-        core::hint::cold_path();
-        limit & !(a >> 31)
+    fn shl_each(self, a: i32, bits: i32) -> i32 {
+        a.wrapping_shl(bits as u32)
     }
 
     #[inline(always)]
-    fn saturate_all(self, values: [i32; 4], limit: i32) -> [i32; 4] {
-        let [a, b, c, d] = values;
-        let outside = |value: i32| value | limit.wrapping_sub(value);
-        if (outside(a) | outside(b) | outside(c) | outside(d)) >= 0 {
-            return values;
-        }
-        core::hint::cold_path();
-        [a.clamp(0, limit), b.clamp(0, limit), c.clamp(0, limit), d.clamp(0, limit)]
+    fn shr_each(self, a: i32, bits: i32) -> i32 {
+        a.wrapping_shr(bits as u32)
+    }
+
+    #[inline(always)]
+    fn dot_high(self, a: [i32; 4], b: [i32; 4]) -> i32 {
+        let product = |index: usize| i64::from(a[index]) * emulation::invariant(b[index].into(), a[index].into());
+        ((product(0) + product(1) + product(2) + product(3)) >> 32) as i32
     }
 
     #[inline(always)]
@@ -133,8 +169,8 @@ impl Ops for Scalar {
     }
 
     #[inline(always)]
-    fn mul_high(self, a: i32, b: u32) -> i32 {
-        ((u64::from(a as u32) * u64::from(b)) >> 32) as i32
+    fn mul_high(self, a: i32, b: i32) -> i32 {
+        ((u64::from(a as u32) * u64::from(b as u32)) >> 32) as i32
     }
 
     #[inline(always)]
@@ -172,7 +208,7 @@ impl Ops for Scalar {
     #[inline(always)]
     fn weighted_quotient(self, [a, b]: [i32; 2], [c, d]: [i32; 2], divisor: i32) -> i32 {
         let sum = (i64::from(a) * i64::from(c)).wrapping_add(i64::from(b) * i64::from(d));
-        sum.checked_div(i64::from(divisor as u32)).unwrap_or(0) as i32
+        emulation::quotient(sum, divisor as u32) as i32
     }
 
     #[inline(always)]

@@ -128,13 +128,23 @@ impl<S: Extras> Ops for Vector<S> {
     }
 
     #[inline(always)]
-    fn saturate(self, a: S::i32s, limit: i32) -> S::i32s {
-        a.max(0).min(limit)
+    fn shl_each(self, a: S::i32s, bits: S::i32s) -> S::i32s {
+        a << bits
     }
 
     #[inline(always)]
-    fn saturate_all(self, [a, b, c, d]: [S::i32s; 4], limit: i32) -> [S::i32s; 4] {
-        [self.saturate(a, limit), self.saturate(b, limit), self.saturate(c, limit), self.saturate(d, limit)]
+    fn shr_each(self, a: S::i32s, bits: S::i32s) -> S::i32s {
+        a >> bits
+    }
+
+    #[inline(always)]
+    fn dot_high(self, a: [S::i32s; 4], b: [i32; 4]) -> S::i32s {
+        let (mut even, mut odd) = (S::u64s::splat(self.0, 0), S::u64s::splat(self.0, 0));
+        for index in 0..4 {
+            even += self.0.mul_even(a[index], self.splat(b[index]));
+            odd += self.0.mul_even(Self::odd_lanes(a[index]), self.splat(b[index]));
+        }
+        Self::join(even >> 32, odd)
     }
 
     #[inline(always)]
@@ -154,8 +164,7 @@ impl<S: Extras> Ops for Vector<S> {
     }
 
     #[inline(always)]
-    fn mul_high(self, a: S::i32s, b: u32) -> S::i32s {
-        let b = self.splat(b as i32);
+    fn mul_high(self, a: S::i32s, b: S::i32s) -> S::i32s {
         Self::join(self.0.mul_even_unsigned(a, b) >> 32, self.0.mul_even_unsigned(Self::odd_lanes(a), b))
     }
 

@@ -2,16 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::interpolate::{Attribute, Plane, Spot};
+use super::TILE;
+use super::interpolate::{Attribute, Plane, Spot, Walk};
 use super::stamp::Stamp;
-use crate::lanes::{Int, Lanes, MAX_LANES};
+use crate::lanes::{Int, Lanes};
 use crate::shader::MAX_VARYINGS;
 
 pub(super) const BATCH_PIXELS: usize = 1024;
 pub(super) const BATCH_PATCHES: usize = 48;
 
-/// A texel for each pixel of a batch, with room for a group of lanes to start anywhere.
-pub(super) type Texels = [u32; BATCH_PIXELS + MAX_LANES];
+/// A texel for each pixel of a batch, with room for a whole row to start anywhere.
+pub(super) type Texels = [u32; BATCH_PIXELS + TILE];
 
 /// One worker's space for the triangle that it is shading.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -80,11 +81,11 @@ impl Footing {
     }
 
     #[inline(always)]
-    pub fn spot<L: Lanes>(&self, offset: [Int<L>; 2], is_perspective: bool) -> Spot<L> {
+    pub fn spot<L: Lanes>(&self, walk: Walk<L>, is_perspective: bool) -> Spot<L> {
         if !is_perspective {
-            return Spot::Affine(offset);
+            return Spot::Affine(walk);
         }
-        let weight = self.weight.at(offset);
-        Spot::Perspective(offset, weight.with(weight.lanes.reciprocal(weight.raw, self.power)))
+        let weight = self.weight.along(walk);
+        Spot::Perspective(walk, weight.with(weight.lanes.reciprocal(weight.raw, self.power)))
     }
 }

@@ -24,9 +24,8 @@ pub(crate) enum Content {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Canvas {
-    pub(super) color: [u32; PIXELS],
-    /// Keeps a pixel's colour and depth from sharing a cache set.
-    gap: [u32; 80],
+    /// The extra words let a whole row start anywhere, and keep a pixel's colour and depth from sharing a cache set.
+    pub(super) color: [u32; PIXELS + 80],
     pub(super) depth: DepthBuffer,
 }
 
@@ -36,12 +35,17 @@ pub(super) fn block_at<L: Lanes>(x: i32, y: i32) -> usize {
     (y as usize * TILE + x as usize * L::HEIGHT) & (PIXELS - L::COUNT)
 }
 
+/// Where a single lane keeps a pixel.
+#[inline(always)]
+pub(super) fn pixel_at(x: i32, y: i32) -> usize {
+    (y as usize * TILE).wrapping_add(x as usize) % PIXELS
+}
+
 /// The width and height of a back end's blocks.
 pub(crate) fn block_size(backend: Backend) -> [usize; 2] {
     struct Ask;
     impl Kernel for Ask {
         type Output = [usize; 2];
-        const IS_HOT: bool = false;
         fn run<L: Lanes>(self, _: L) -> [usize; 2] {
             [L::WIDTH, L::HEIGHT]
         }
@@ -69,7 +73,7 @@ first.depth.load(lanes, at).max(Int::splat(lanes, 0)).store(&mut first.color[at.
 }
             }
             ([first, second, third, fourth], Content::Color) => {
-                for (index, out) in first.color.iter_mut().enumerate() {
+                for (index, out) in first.color[..PIXELS].iter_mut().enumerate() {
                     *out = average([*out, second.color[index], third.color[index], fourth.color[index]]);
                 }
             }

@@ -2,7 +2,7 @@
 
 use heapless::Vec;
 
-use super::view::{NEAREST, Projection};
+use super::project::{NEAREST, Projection};
 
 /// Six planes leave at most nine corners of a triangle; the rest is for rounding.
 pub(super) const MOST_CORNERS: usize = 12;

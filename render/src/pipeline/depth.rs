@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::canvas::{PIXELS, block_at, fill};
+use super::run::fixed_depth;
 use crate::lanes::{Int, Lanes};
 
 /// Farther than any depth, even with a plane's rounding, and safe to subtract from.
@@ -26,6 +27,12 @@ pub(super) fn rank_of(order: u32) -> i32 {
 #[inline(always)]
 pub(super) fn key_of(depth: i32, rank: i32) -> i64 {
     i64::from(depth) << 32 | i64::from((rank ^ i32::MIN) as u32)
+}
+
+/// No pixel of a triangle has a greater key, given the bits of its corners' depths.
+#[inline(always)]
+pub(super) fn nearest_key([a, b, c]: [i32; 3]) -> i64 {
+    i64::from(fixed_depth(a.max(b).max(c)) + DEPTH_SLACK + 1) << 32
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -62,14 +69,14 @@ impl DepthBuffer {
 
     /// Which of the `covered` pixels of a block of vector lanes are in front.
     #[inline(always)]
-    pub fn test<L: Lanes, const WRITES: bool>(&mut self, covered: L::Mask, depth: Int<L>, rank: Int<L>, at: usize) -> u64 {
+    pub fn test<L: Lanes>(&mut self, writes: bool, covered: L::Mask, depth: Int<L>, rank: Int<L>, at: usize) -> u64 {
         let (lanes, stored) = (depth.lanes, self.load(depth.lanes, at));
         let (mut passed, tied) = (covered & depth.greater(stored), covered & depth.equal(stored));
         if lanes.mask_to_bits(tied) != 0 {
             core::hint::cold_path();
             passed = passed | (tied & rank.greater(Int::load(lanes, &self.0[FIRST_RANK + at..])));
         }
-        if WRITES {
+        if writes {
             self.store(passed, depth, rank, at);
         }
         lanes.mask_to_bits(passed)

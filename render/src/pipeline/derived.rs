@@ -2,7 +2,7 @@
 
 use super::bins::{Bins, Full};
 use super::run::{Vertices, stride};
-use super::view::Screen;
+use super::project::Screen;
 use crate::material::Needs;
 use crate::mesh::CLUSTER_SIZE;
 

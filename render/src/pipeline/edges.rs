@@ -6,7 +6,7 @@ use super::interpolate::{Basis, Plane, magnitudes};
 use super::run::fixed_depth;
 use super::small::{SMALL_RISE, SMALL_SIZE};
 use super::survivors::{coordinate_range, pixel_range};
-use crate::lanes::{Int, Ops, Scalar};
+use crate::lanes::{Int, Ops, SCALAR};
 use crate::rect::Area;
 
 /// A triangle's edges within one tile.
@@ -16,8 +16,8 @@ pub(super) struct Edges {
     /// The triangle's box within the tile. Its planes have their origin at the top left.
     pub extent: Area,
     pub is_small: bool,
-    /// Whether, if it is small, its coverage planes fit in 16 bits within the extent.
-    pub has_short_functions: bool,
+    /// Its width times its height in subpixels, if it is small.
+    pub box_area: i32,
 }
 
 impl Edges {
@@ -25,7 +25,7 @@ impl Edges {
     #[inline(always)]
     pub fn new(xs: [i32; 3], ys: [i32; 3]) -> Self {
         let range = |[a, b, c]: [i32; 3]| {
-            coordinate_range([Int::splat(Scalar, a), Int::splat(Scalar, b), Int::splat(Scalar, c)])
+            coordinate_range([Int::splat(SCALAR, a), Int::splat(SCALAR, b), Int::splat(SCALAR, c)])
         };
         let (across, down) = (range(xs), range(ys));
         let ([left, right], [top, bottom]) = (pixel_range(across, 0), pixel_range(down, 0));
@@ -36,8 +36,8 @@ impl Edges {
             [dx * i64::from(x - xs[from]) + dy * i64::from(y - ys[from]), dx, dy]
         };
         let (width, height) = (across[1] - across[0], down[1] - down[0]);
-        let (is_small, has_short_functions) = ((width | height).raw < SMALL_SIZE, (width * height).raw < 32_000 << SUBPIXEL_BITS);
-        Self { functions: [function(1, 2), function(2, 0), function(0, 1)], extent, is_small, has_short_functions }
+        let (is_small, box_area) = ((width | height).raw < SMALL_SIZE, (width * height).raw);
+        Self { functions: [function(1, 2), function(2, 0), function(0, 1)], extent, is_small, box_area }
     }
 
     /// The extent, less a last row whose samples lie exactly on a level bottom edge.
@@ -100,7 +100,7 @@ impl Edges {
             return self.basis().plane([first.into(), (first + rises[0]).into(), (first + rises[1]).into()]);
         }
         let part =
-            |one: i64, two: i64| Scalar.weighted_quotient(rises, [one as i32, two as i32], self.doubled_area() as i32);
+            |one: i64, two: i64| SCALAR.weighted_quotient(rises, [one as i32, two as i32], self.doubled_area() as i32);
         let step = |axis: usize| part(one[axis] << SUBPIXEL_BITS, two[axis] << SUBPIXEL_BITS);
         Plane { origin: first.wrapping_add(part(one[0], two[0])), dx: step(1), dy: step(2) }
     }

@@ -9,9 +9,9 @@ use super::clip::{Corner, Polygon, clip};
 use super::derived::{Derived, FAN, QUADS, Source, keep_screen};
 use super::plan::Plan;
 use super::run::{Vertices, stride};
-use super::survivors::Survivors;
-use super::view::{Lookout, NEAREST, Screen, View};
-use crate::lanes::{Kernel, Lanes, Scalar};
+use super::survivors::{Gather, Survivors};
+use super::project::{NEAREST, Project, Screen};
+use super::view::{Lookout, View};
 use crate::material::{Job, Work};
 use crate::mesh::{Block, CLUSTER_SIZE, MAX_CLUSTER_VERTICES, Primitives};
 use crate::rect::Area;
@@ -49,16 +49,10 @@ struct Current<'c, 'p> {
     first_sequence: u32,
 }
 
-pub(super) struct Batch<'g, 'a, 'p>(pub &'g mut Geometer<'a, 'p>, pub Range<u32>);
-
-impl Kernel for Batch<'_, '_, '_> {
-    type Output = Result<(), Full>;
-    const IS_HOT: bool = cfg!(target_arch = "riscv64");
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) -> Result<(), Full> {
-        let Self(geometer, numbers) = self;
-        let scene = geometer.scene;
+impl Geometer<'_, '_> {
+    /// Bins the clusters of these numbers.
+    pub fn batch(&mut self, numbers: Range<u32>) -> Result<(), Full> {
+        let scene = self.scene;
         let mut moved = None;
         for &planned in scene.plan.from(numbers.start).iter().take_while(|item| item.first_cluster < numbers.end) {
             let draw = &scene.draws[planned.draw as usize];
@@ -79,7 +73,7 @@ impl Kernel for Batch<'_, '_, '_> {
                     input.positions = moved.each_ref();
                 }
                 let first_sequence = (planned.first_cluster + index as u32) * CLUSTER_SIZE as u32;
-                geometer.cluster(lanes, &Current { view, block, input, first_sequence })?;
+                self.cluster(&Current { view, block, input, first_sequence })?;
             }
         }
         Ok(())
@@ -112,21 +106,30 @@ impl<'a, 'p> Geometer<'a, 'p> {
     }
 
     #[inline(always)]
-    fn cluster<L: Lanes>(&mut self, lanes: L, current: &Current<'_, 'p>) -> Result<(), Full> {
+    fn cluster(&mut self, current: &Current<'_, 'p>) -> Result<(), Full> {
         let view = current.view;
         self.sequence = current.first_sequence.max(self.scene.start);
-        let nearest = view.projection.project(lanes, &current.input, &mut self.screen);
+        let nearest = match view.projection.perspective {
+Some(_) => self.scene.backend.run(Project::<true>(&view.projection, &current.input, &mut self.screen)),
+None => self.scene.backend.run(Project::<false>(&view.projection, &current.input, &mut self.screen)),
+};
         if view.draw.mesh.topology() != Topology::Triangles {
             return self.widen(current);
         }
         let Some(nearest) = nearest else { return self.clip_triangles(current) };
         let Block { vertices, count, primitives, .. } = current.block;
-        self.survivors.gather(lanes, view, &self.screen, vertices, primitives.words, first_bits(count));
+        self.gather(view, false, vertices, primitives.words, first_bits(count));
         if self.survivors.is_empty() {
             return Ok(());
         }
         let vertices = self.shade(current, self.survivors.sides(view))?;
         self.survivors.bin(&mut self.bins, view, (vertices, primitives), nearest, self.sequence)
+    }
+
+    #[inline(always)]
+    fn gather(&mut self, view: &View<'p>, is_derived: bool, vertices: usize, words: &[u32; CLUSTER_SIZE], wanted: u64) {
+        let screen = if is_derived { &self.derived_screen } else { &self.screen };
+        self.scene.backend.run(Gather { survivors: &mut self.survivors, view, screen, vertices, words, wanted });
     }
 
     /// Runs the vertex stage for each side that is wanted.
@@ -161,7 +164,7 @@ impl<'a, 'p> Geometer<'a, 'p> {
                     continue;
                 }
             }
-            gather_slowly(&mut self.survivors, view, &self.screen, primitives.words, core::mem::take(&mut unclipped));
+            self.gather(view, false, current.input.count, primitives.words, core::mem::take(&mut unclipped));
             if self.survivors.is_empty() && polygon.is_empty() {
                 continue;
             }
@@ -239,24 +242,12 @@ impl<'a, 'p> Geometer<'a, 'p> {
         triangles: usize,
         nearest: i32,
     ) -> Result<(), Full> {
-        gather_slowly(&mut self.survivors, view, &self.derived_screen, parts.1.words, first_bits(triangles));
+        self.gather(view, true, parts.0.count, parts.1.words, first_bits(triangles));
         if self.survivors.is_empty() {
             return Ok(());
         }
         self.survivors.bin(&mut self.bins, view, parts, nearest, self.sequence)
     }
-}
-
-/// One copy for all the rare paths.
-#[inline(never)]
-fn gather_slowly(
-    survivors: &mut Survivors,
-    view: &View<'_>,
-    screen: &Screen,
-    words: &[u32; CLUSTER_SIZE],
-    wanted: u64,
-) {
-    survivors.gather(Scalar, view, screen, MAX_CLUSTER_VERTICES, words, wanted);
 }
 
 #[inline(always)]

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::run::{Run, Triangle, mantissa, stride};
 
-use crate::lanes::{Int, Lanes, Ops, Scalar};
+use crate::lanes::{Int, Lanes, Ops, SCALAR};
 use crate::rect::Area;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -26,9 +26,15 @@ impl Plane {
         y * self.dy + self.origin + x * self.dx
     }
 
+    /// The same, so many pixels along a row.
+    #[inline(always)]
+    pub fn along<L: Lanes>(&self, Walk { start, steps }: Walk<L>) -> Int<L> {
+        (steps * steps.invariant(self.dx)).plus_invariant(self.at(start))
+    }
+
     #[inline(always)]
     pub fn at_pixel(&self, x: i32, y: i32) -> i32 {
-        self.at([Int::splat(Scalar, x), Int::splat(Scalar, y)]).raw
+        self.at([Int::splat(SCALAR, x), Int::splat(SCALAR, y)]).raw
     }
 }
 
@@ -150,14 +156,20 @@ pub struct Attribute {
     pub(super) shift: u32,
 }
 
+/// Pixels so many steps to the right of others, whose distance from the planes' origin is `start`.
+#[derive(Clone, Copy)]
+pub struct Walk<L: Lanes> {
+    pub(super) start: [Int<L>; 2],
+    pub(super) steps: Int<L>,
+}
+
 /// The pixels that attributes are wanted at.
 pub enum Spot<L: Lanes> {
     /// For attributes that are the same everywhere.
     Anywhere(L),
-    /// The distance from the planes' origin.
-    Affine([Int<L>; 2]),
-    /// That, and the reciprocal of 1/w.
-    Perspective([Int<L>; 2], Int<L>),
+    Affine(Walk<L>),
+    /// With the reciprocal of 1/w.
+    Perspective(Walk<L>, Int<L>),
 }
 
 impl Attribute {
@@ -165,9 +177,9 @@ impl Attribute {
     pub(crate) fn at<L: Lanes>(&self, spot: &Spot<L>) -> Int<L> {
         match *spot {
             Spot::Anywhere(lanes) => Int::splat(lanes, self.base),
-            Spot::Affine(offset) => self.plane.at(offset),
-            Spot::Perspective(offset, reciprocal) => {
-                self.plane.at(offset).mul_shift(reciprocal, self.shift) + self.base
+            Spot::Affine(walk) => self.plane.along(walk),
+            Spot::Perspective(walk, reciprocal) => {
+                self.plane.along(walk).mul_shift(reciprocal, self.shift).plus_invariant(reciprocal.constant(self.base))
             }
         }
     }
@@ -218,7 +230,7 @@ impl<'a> Interpolation<'a> {
     #[inline(always)]
     pub(super) fn words(&self, attribute: usize) -> [i32; 3] {
         let [a, b, c] = self.corners;
-        Scalar.look_up(&self.attributes[attribute * self.stride..][..self.stride], [a.into(), b.into(), c.into()])
+        SCALAR.look_up(&self.attributes[attribute * self.stride..][..self.stride], [a.into(), b.into(), c.into()])
     }
 
     /// Whether ignoring perspective could put one of `count` varyings out by more than `tolerance`.

@@ -18,9 +18,11 @@ mod geometry;
 mod interpolate;
 mod lod;
 mod mapping;
+mod narrow;
 mod paint;
 mod passes;
 mod plan;
+mod project;
 mod raster;
 mod raster_blocks;
 mod raster_rows;
@@ -34,6 +36,7 @@ mod survivors;
 mod texturing;
 mod tile;
 mod tile_job;
+mod tiny;
 mod view;
 mod windows;
 
@@ -44,6 +47,7 @@ pub(crate) use paint::{Paint, PaintJob};
 pub(crate) use passes::{Destination, render};
 pub use plan::draw_order;
 pub(crate) use shade_small::{ShadeSmall, SmallJob};
+pub(crate) use tiny::{DrawTiny, TinyJob};
 
 const TILE_BITS: u32 = 6;
 const TILE: usize = 1 << TILE_BITS;

@@ -10,7 +10,7 @@ use crate::executor::SpinMutex;
 
 use super::bins::{Bin, Bins, Pool};
 use super::canvas::{Canvas, Content, block_size};
-use super::geometry::{Batch, Geometer, Scene};
+use super::geometry::{Geometer, Scene};
 use super::plan::Plan;
 use super::stamp::most_stamps;
 use super::tile_job::{Binned, Lists, TileJob};
@@ -235,7 +235,7 @@ impl Setting<'_> {
                 }
                 let stopped_at = geometer.as_mut().map_or(Some(sequence), |geometer| {
                     let outcome =
-                        self.traced(Stage::Geometry, index, worker, || self.backend.run(Batch(geometer, clusters)));
+                        self.traced(Stage::Geometry, index, worker, || geometer.batch(clusters));
                     outcome.err().map(|_| geometer.sequence)
                 });
                 if let Some(sequence) = stopped_at {

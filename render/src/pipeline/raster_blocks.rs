@@ -32,15 +32,16 @@ impl Planes {
     #[inline(always)]
     pub fn draw_block<L: Lanes>(&self, lanes: L, x: i32, y: i32, buffer: &mut DepthBuffer) -> u64 {
         let [a, b, c, depth] = self.values(lanes, x, y);
-        buffer.test::<L, true>((a | b | c).not_negative(), depth, depth.constant(self.rank), block_at::<L>(x, y))
+        buffer.test(true, (a | b | c).not_negative(), depth, depth.constant(self.rank), block_at::<L>(x, y))
     }
 }
 
 /// Writes a stamp for each block with pixels that pass, and returns how many.
 #[inline(always)]
-pub(super) fn draw<L: Lanes, const WRITES: bool>(
+pub(super) fn draw<L: Lanes>(
     lanes: L,
     outline: &Outline,
+    writes: bool,
     buffer: &mut DepthBuffer,
     stamps: &mut [Stamp],
 ) -> usize {
@@ -53,15 +54,16 @@ pub(super) fn draw<L: Lanes, const WRITES: bool>(
         Planes { edges: outline.edges.coverage(), depth: outline.depth_plane(), origin: [left, top], rank: outline.rank };
     // Working out each row's span pays only where it saves several blocks.
     match area.width() > 12 {
-        true => walk::<L, WRITES, true>(lanes, outline, planes, area, buffer, stamps),
-        false => walk::<L, WRITES, false>(lanes, outline, planes, area, buffer, stamps),
+        true => walk::<L, true>(lanes, outline, writes, planes, area, buffer, stamps),
+        false => walk::<L, false>(lanes, outline, writes, planes, area, buffer, stamps),
     }
 }
 
 #[inline(always)]
-fn walk<L: Lanes, const WRITES: bool, const SPANS: bool>(
+fn walk<L: Lanes, const SPANS: bool>(
     lanes: L,
     outline: &Outline,
+    writes: bool,
     planes: Planes,
     area: Area,
     buffer: &mut DepthBuffer,
@@ -85,7 +87,7 @@ fn walk<L: Lanes, const WRITES: bool, const SPANS: bool>(
                     outside = outside | (rows + (y - area.top)) | (rows.constant(area.bottom - y) - rows);
                     outside = outside | (columns + (x - area.left)) | (columns.constant(area.right - x) - columns);
                 }
-                let mask = buffer.test::<L, WRITES>(outside.not_negative(), values[3], rank, block_at::<L>(x, y));
+                let mask = buffer.test(writes, outside.not_negative(), values[3], rank, block_at::<L>(x, y));
                 values = [values[0] + steps[0], values[1] + steps[1], values[2] + steps[2], values[3] + steps[3]];
                 stamps[count % stamps.len()] = Stamp { mask, label: outline.label.moved(x, y) };
                 count += usize::from(mask != 0);

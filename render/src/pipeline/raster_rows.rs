@@ -2,13 +2,13 @@
 //! costs as much as five additions.
 
 use super::TILE;
-use super::canvas::PIXELS;
-use super::depth::{DEPTH_SLACK, DepthBuffer, key_of};
-use super::interpolate::{Plane, range};
+use super::canvas::{PIXELS, pixel_at};
+use super::depth::{DepthBuffer, key_of, nearest_key};
+use super::narrow::{MOST_BOX_AREA, STRIP_WIDTH, Strip};
 use super::raster::Outline;
-use super::run::fixed_depth;
 use super::spans::Spans;
 use super::stamp::Stamp;
+use crate::lanes::invariant;
 use crate::rect::Area;
 
 /// Writes a stamp for each row with pixels that pass, and returns how many.
@@ -19,27 +19,21 @@ pub(super) fn draw<const WRITES: bool>(outline: &Outline, buffer: &mut DepthBuff
         return 0;
     }
     let is_cut = outline.scissor.is_some_and(|scissor| extent.intersect(scissor) != extent);
-    if edges.is_small & (extent.width() <= 4) & !is_cut && edges.has_short_functions {
+    if edges.is_small & (extent.width() <= STRIP_WIDTH) & !is_cut && edges.box_area < MOST_BOX_AREA {
         return draw_narrow::<WRITES>(outline, buffer, stamps);
     }
     let area = outline.area();
-    if area.is_empty() || (edges.is_small && is_hidden(area, nearest_key(outline), buffer)) {
+    if area.is_empty() || (edges.is_small && is_hidden(area, outline.depths.map_or(i64::MAX, nearest_key), buffer)) {
         return 0;
     }
     draw_spans::<WRITES>(outline, area, buffer, stamps)
-}
-
-/// No pixel of the triangle has a greater key.
-#[inline(always)]
-fn nearest_key(outline: &Outline) -> i64 {
-    outline.depths.map_or(i64::MAX, |depths| i64::from(fixed_depth(range(depths).1 as i32) + DEPTH_SLACK + 1) << 32)
 }
 
 /// Looking at a few pixels costs less than setting a triangle up.
 #[inline(always)]
 fn is_hidden(area: Area, nearest: i64, buffer: &mut DepthBuffer) -> bool {
     let (mut x, mut y) = (area.left, area.top);
-    while buffer.keys()[place(x, y)] > nearest {
+    while buffer.keys()[pixel_at(x, y)] > nearest {
         let wraps = i32::from(x >= area.right);
         (x, y) = (x + 1 - (area.width() & -wraps), y + wraps);
         if y > area.bottom {
@@ -50,77 +44,26 @@ fn is_hidden(area: Area, nearest: i64, buffer: &mut DepthBuffer) -> bool {
 }
 
 #[inline(always)]
-fn place(x: i32, y: i32) -> usize {
-    (y as usize * TILE).wrapping_add(x as usize) % PIXELS
-}
-
-/// The covered pixels of an extent of at most 4 by 16, four bits to a row. Each edge's values along a row are the four
-/// 16-bit fields of one number.
-#[inline(always)]
-fn narrow_coverage(edges: [Plane; 3], extent: Area) -> u64 {
-    const ONES: i64 = 0x0001_0001_0001_0001;
-    const COLUMNS: i64 = 0x0003_0002_0001_0000;
-    const NOT_NEGATIVE: i64 = ONES << 15;
-    /// Brings every fourth bit of each field together, in the top field.
-    const INTERLEAVE: u64 = 1 << 45 | 1 << 30 | 1 << 15 | 1;
-    let first_row = |edge: Plane| {
-        i64::from(edge.origin + (1 << 15)).wrapping_mul(ONES).wrapping_add(i64::from(edge.dx).wrapping_mul(COLUMNS))
-    };
-    let step = |edge: Plane| i64::from(edge.dy).wrapping_mul(ONES);
-    let mut values = [first_row(edges[0]), first_row(edges[1]), first_row(edges[2])];
-    let steps = [step(edges[0]), step(edges[1]), step(edges[2])];
-    let (mut covered, mut bits, wanted) = (0, 0, 4 * extent.height() as u32);
-    loop {
-        let mut signs: u64 = 0;
-        for _ in 0..4 {
-            signs = signs >> 4 | (values[0] & values[1] & values[2] & NOT_NEGATIVE) as u64;
-            values.iter_mut().zip(steps).for_each(|(value, step)| *value = value.wrapping_add(step));
-        }
-        covered |= (signs.wrapping_mul(INTERLEAVE) >> 48).wrapping_shl(bits);
-        bits += 16;
-        if bits >= wanted {
-            // Outside the extent a field may have overflowed, but only into those further out.
-            let columns = (1u64.wrapping_shl(extent.width() as u32) - 1).wrapping_mul(u64::MAX / 15);
-            return covered & columns & u64::MAX.wrapping_shr(wanted.wrapping_neg());
-        }
-    }
-}
-
-#[inline(always)]
 fn draw_narrow<const WRITES: bool>(outline: &Outline, buffer: &mut DepthBuffer, stamps: &mut [Stamp]) -> usize {
     let extent = outline.edges.extent;
-    let mut covered = narrow_coverage(outline.edges.small_coverage(), extent);
-    let pixel = |covered: u64| {
-        let bit = covered.trailing_zeros() as i32;
-        (bit & 3, bit >> 2)
-    };
-    let (first, nearest) = (place(extent.left, extent.top), nearest_key(outline));
-    loop {
-        if covered == 0 {
-            return 0;
-        }
-        let (x, y) = pixel(covered);
-        if buffer.keys()[(first + place(x, y)) % PIXELS] <= nearest {
-            break;
-        }
-        covered &= covered - 1;
+    let mut strip = Strip::new(outline.edges.small_coverage(), extent);
+    if !strip.skip_hidden(outline.depths.map_or(i64::MAX, nearest_key), buffer) {
+        return 0;
     }
     let (depth, label) = (outline.depth_plane(), outline.label.moved(extent.left, extent.top));
     let (mut count, mut mask) = (0, 0);
     loop {
-        let (x, y) = pixel(covered);
-        let key = key_of(depth.at_pixel(x, y), outline.rank);
-        let stored = &mut buffer.keys()[(first + place(x, y)) % PIXELS];
+        let (x, y, at) = strip.peek();
+        let (key, stored) = (key_of(depth.at_pixel(x, y), outline.rank), &mut buffer.keys()[at]);
         mask |= u64::from(key > *stored) << x;
         if WRITES {
             *stored = key.max(*stored);
         }
         stamps[count % TILE] = Stamp { mask, label: label.moved(0, y) };
-        covered &= covered - 1;
-        let ends_row = covered >> (4 * y) & 15 == 0;
-        count += usize::from(ends_row & (mask != 0));
-        mask &= u64::from(ends_row).wrapping_sub(1);
-        if covered == 0 {
+        let has_more = strip.advance();
+        count += usize::from(!strip.has_row(y) & (mask != 0));
+        mask &= u64::from(strip.has_row(y)).wrapping_neg();
+        if !has_more {
             return count;
         }
     }
@@ -137,19 +80,20 @@ fn draw_spans<const WRITES: bool>(
     let mut spans = Spans::new(&outline.edges.coverage(), [area.left - left, area.right - left], area.top - top, 1);
     let (across, down) = (i64::from(depth.dx) << 32, i64::from(depth.dy) << 32);
     let mut row_key = key_of(depth.at_pixel(0, area.top - top), outline.rank);
-    let (mut row, mut label, mut count) = (place(left, area.top), outline.label.moved(left, area.top), 0);
+    let (mut label, mut count) = (outline.label.moved(left, area.top), 0);
     loop {
         let [first, last] = spans.next_row();
         if first <= last {
-            let (key, at) = (row_key.wrapping_add(across.wrapping_mul(first)), row.wrapping_add(first as usize));
+            let (key, label) = (row_key.wrapping_add(across.wrapping_mul(first)), label.moved(first as i32, 0));
+            let at = pixel_at(label.x().into(), label.y().into());
             let mask = test_span::<WRITES>(key, across, buffer, at, (last - first) as usize);
-            stamps[count % TILE] = Stamp { mask, label: label.moved(first as i32, 0) };
+            stamps[count % TILE] = Stamp { mask, label };
             count += usize::from(mask != 0);
         }
-        if i32::from(label.y()) == area.bottom {
+        if i64::from(label.y()) == invariant(area.bottom.into(), row_key) {
             return count;
         }
-        (row_key, row, label) = (row_key.wrapping_add(down), row + TILE, label.moved(0, 1));
+        (row_key, label) = (row_key.wrapping_add(invariant(down, row_key)), label.moved(0, 1));
     }
 }
 

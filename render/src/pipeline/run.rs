@@ -1,7 +1,7 @@
 //! What geometry jobs leave for tile jobs.
 
 use crate::Draw;
-use crate::lanes::{MAX_LANES, Ops, Scalar};
+use crate::lanes::{MAX_LANES, Ops, SCALAR};
 use crate::material::Needs;
 use crate::mesh::Primitives;
 use crate::rect::Area;
@@ -46,8 +46,8 @@ impl<'p> Vertices<'p> {
 #[inline(always)]
 pub(super) fn corners([xs, ys, depths]: [&[u32]; 3], triangle: Triangle, [x, y]: [i32; 2]) -> [[i32; 3]; 3] {
     let places = [triangle.corners[0].into(), triangle.corners[1].into(), triangle.corners[2].into()];
-    let (xs, ys) = (Scalar.look_up(xs, places), Scalar.look_up(ys, places));
-    [[xs[0] - x, xs[1] - x, xs[2] - x], [ys[0] - y, ys[1] - y, ys[2] - y], Scalar.look_up(depths, places)]
+    let (xs, ys) = (SCALAR.look_up(xs, places), SCALAR.look_up(ys, places));
+    [[xs[0] - x, xs[1] - x, xs[2] - x], [ys[0] - y, ys[1] - y, ys[2] - y], SCALAR.look_up(depths, places)]
 }
 
 /// When a triangle's pixels are shaded.
@@ -103,7 +103,7 @@ impl Run<'_> {
 /// A depth as the depth buffer holds it, from the bits of an `f32` of at most 1: 2^30 at the near plane.
 #[inline(always)]
 pub(super) fn fixed_depth(bits: i32) -> i32 {
-    Scalar.fixed_depth(bits)
+    SCALAR.fixed_depth(bits)
 }
 
 #[inline(always)]

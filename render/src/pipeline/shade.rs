@@ -40,7 +40,6 @@ pub(super) fn corner_of(origin: [i32; 2]) -> [i32; 2] {
 
 impl Kernel for Shade<'_> {
     type Output = ();
-    const IS_HOT: bool = false;
 
     #[inline(always)]
     fn run<L: Lanes>(mut self, lanes: L) {

@@ -26,7 +26,9 @@ pub(super) struct Group<L: Lanes> {
     /// The bits of the corners' depths.
     pub depths: [Int<L>; 3],
     /// Left, top, right and bottom, within the tile.
-    extent: [Int<L>; 4],
+    pub extent: [Int<L>; 4],
+    /// Width times height, in subpixels.
+    pub box_area: Int<L>,
     /// The function of the edge opposite each corner: its value at the extent's top left, and steps for one subpixel.
     functions: [[Int<L>; 3]; 3],
     /// Negative in lanes whose triangle is not small. Nothing else means anything there.
@@ -52,7 +54,8 @@ impl<L: Lanes> Group<L> {
         let at = [(extent[0] << SUBPIXEL_BITS) + origin[0], (extent[1] << SUBPIXEL_BITS) + origin[1]];
         let functions =
             [edge_function(xs, ys, 1, 2, at), edge_function(xs, ys, 2, 0, at), edge_function(xs, ys, 0, 1, at)];
-        Self { corners, depths, extent, functions, unfit }
+        let box_area = (across[1] - across[0]) * (down[1] - down[0]);
+        Self { corners, depths, extent, box_area, functions, unfit }
     }
 
     /// The plane through a value at each corner, with its origin at the tile's. Lanes where it rises too far become unfit.
@@ -66,6 +69,20 @@ impl<L: Lanes> Group<L> {
         let limit = first.constant(SMALL_RISE - 1);
         self.unfit = self.unfit | (limit + rises[0]) | (limit - rises[0]) | (limit + rises[1]) | (limit - rises[1]);
         self.at_tile_origin([origin, dx, dy])
+    }
+
+    #[inline(always)]
+    pub fn depth_plane(&mut self) -> [Int<L>; 3] {
+        let [a, b, c] = self.depths;
+        self.plane([a.fixed_depth(), b.fixed_depth(), c.fixed_depth()])
+    }
+
+    /// A plane for one edge that is not negative at covered pixels, with its origin at the extent's top left.
+    #[inline(always)]
+    pub fn coverage(&self, edge: usize) -> [Int<L>; 3] {
+        let [origin, dx, dy] = self.functions[edge];
+        // The top-left rule: a sample exactly on any other edge is outside.
+        [(origin + (((dx << 16) + dy - 1) >> 31)) >> SUBPIXEL_BITS, dx, dy]
     }
 
     #[inline(always)]
@@ -148,24 +165,21 @@ impl SmallTriangles {
         let mut taken = 0;
         for first in (0..CLUSTER_SIZE).step_by(L::COUNT).filter(|first| mask >> first << (64 - L::COUNT) != 0) {
             let mut group = Group::new(lanes, run, first, origin);
-            let [a, b, c] = group.depths;
-            let depth = group.plane([a.fixed_depth(), b.fixed_depth(), c.fixed_depth()]);
+            let depth = group.depth_plane();
             let [left, top, right, bottom] = group.extent;
             let is_cut = (left - scissor.left)
                 | (top - scissor.top)
-                | (a.constant(scissor.right) - right)
-                | (a.constant(scissor.bottom) - bottom);
+                | (left.constant(scissor.right) - right)
+                | (left.constant(scissor.bottom) - bottom);
             taken |=
                 lanes.mask_to_bits((group.unfit | is_cut | (right - left) | (bottom - top)).not_negative()) << first;
 
-            for (stored, [origin, dx, dy]) in self.planes.iter_mut().zip(group.functions) {
-                // The top-left rule: a sample exactly on any other edge is outside.
-                let origin = (origin + (((dx << 16) + dy - 1) >> 31)) >> SUBPIXEL_BITS;
-                store_plane(group.at_tile_origin([origin, dx, dy]), stored, first);
+            for edge in 0..3 {
+                store_plane(group.at_tile_origin(group.coverage(edge)), &mut self.planes[edge], first);
             }
             store_plane(depth, &mut self.planes[3], first);
             let numbers = Int::load(lanes, &run.primitives.numbers[first..]);
-            (a.constant(rank_of(run.primitives.first_number)) - numbers).store(&mut self.ranks[first..]);
+            (left.constant(rank_of(run.primitives.first_number)) - numbers).store(&mut self.ranks[first..]);
 
             let (column, row, height_bits) = (left >> 2, top & -(L::HEIGHT as i32), L::HEIGHT.trailing_zeros());
             let (across, down) = ((right >> 2) - column + 1, ((bottom - row) >> height_bits) + 1);
@@ -225,6 +239,12 @@ pub(super) fn store_plane<L: Lanes, const N: usize>(
 }
 
 impl Plane {
+    /// That of the first lane.
+    #[inline(always)]
+    pub fn of_lane<L: Lanes>([origin, dx, dy]: [Int<L>; 3]) -> Self {
+        Self { origin: origin.lane(0), dx: dx.lane(0), dy: dy.lane(0) }
+    }
+
     /// One of the planes that [`store_plane`] wrote.
     #[inline(always)]
     pub fn at_place<const N: usize>([origins, dxs, dys]: &[[u32; N]; 3], place: usize) -> Self {

@@ -1,6 +1,7 @@
 //! Where each row of a triangle starts and ends, by stepping its edges' crossings.
 
 use super::interpolate::Plane;
+use crate::lanes::{invariant, quotient};
 
 /// Crossings are rounded up by under 65 of these parts, and an edge's true crossing is never that near below a whole
 /// pixel, because its step is below 2^23. So they are exact.
@@ -30,11 +31,11 @@ impl Spans {
         for edge in edges {
             let (dy, side) = (i64::from(edge.dy), usize::from(edge.dx <= 0));
             let best = i64::from(edge.origin) + dy * i64::from(first_row) + (dy * i64::from(height - 1)).max(0);
-            let limit = match i64::from(edge.dx.unsigned_abs()) {
+            let limit = match edge.dx.unsigned_abs() {
                 // A level edge is at the top or the bottom of the area, which the caller has trimmed to it.
                 0 => continue,
                 width => {
-                    let share = |value: i64| (value << FRACTION_BITS).div_euclid(width) + 1;
+                    let share = |value: i64| quotient(value << FRACTION_BITS, width) + i64::from(value > 0);
                     Limit { reach: share(best), step: share(dy * i64::from(height)) }
                 }
             };
@@ -49,8 +50,8 @@ impl Spans {
     pub fn next_row(&mut self) -> [i64; 2] {
         let mut reaches = self.area;
         for (reach, limits) in reaches.iter_mut().zip(&mut self.limits) {
-            *reach = (limits[0].reach.min(limits[1].reach) >> FRACTION_BITS).min(*reach);
-            limits.iter_mut().for_each(|limit| limit.reach += limit.step);
+            *reach = (limits[0].reach.min(limits[1].reach) >> FRACTION_BITS).min(invariant(*reach, limits[0].reach));
+            limits.iter_mut().for_each(|limit| limit.reach += invariant(limit.step, limit.reach));
         }
         [-reaches[0], reaches[1]]
     }

@@ -5,9 +5,10 @@ use heapless::Vec;
 use super::bins::{Bins, Entry, Full};
 use super::canvas::WHOLE_TILE;
 use super::run::{Class, Run, Vertices, fixed_depth, stride};
-use super::view::{Screen, View};
+use super::project::Screen;
+use super::view::View;
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
-use crate::lanes::{Int, Lanes};
+use crate::lanes::{Int, Kernel, Lanes};
 use crate::mesh::{CLUSTER_SIZE, Primitives, corners};
 use crate::rect::Area;
 use crate::{Alpha, MAX_PICTURE_SIZE};
@@ -42,6 +43,27 @@ pub(super) struct Survivors {
     pub binned: u64,
 }
 
+/// Keeps those of the `wanted` triangles that may cover a sample.
+pub(super) struct Gather<'a, 'p> {
+    pub survivors: &'a mut Survivors,
+    pub view: &'a View<'p>,
+    pub screen: &'a Screen,
+    /// How many of the screen's vertices are in use.
+    pub vertices: usize,
+    pub words: &'a [u32; CLUSTER_SIZE],
+    pub wanted: u64,
+}
+
+impl Kernel for Gather<'_, '_> {
+    type Output = ();
+    const CODE_BYTES: usize = 2048;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        self.survivors.gather(lanes, self.view, self.screen, self.vertices, self.words, self.wanted);
+    }
+}
+
 impl Survivors {
     pub fn new() -> Self {
         Self { kept: 0, clockwise: 0, large: Vec::new(), touching: [[0; _]; 2], extent: Area::EMPTY, binned: 0 }
@@ -59,9 +81,8 @@ impl Survivors {
         [self.kept & !backs != 0, self.kept & backs != 0]
     }
 
-    /// Keeps those of the `wanted` triangles that may cover a sample. `screen` has `vertices` in use.
     #[inline(always)]
-    pub fn gather<L: Lanes>(
+    fn gather<L: Lanes>(
         &mut self,
         lanes: L,
         view: &View<'_>,
@@ -158,7 +179,7 @@ impl Survivors {
             cutoff: super::shade::cutoff(state.alpha),
             needs: view.needs,
             is_mirrored: view.is_mirrored,
-            is_perspective: view.projection.is_perspective,
+            is_perspective: view.projection.perspective.is_some(),
         })?;
 
         for &(index, pixels, nearest) in &self.large {

@@ -5,7 +5,9 @@
 
 use heapless::Vec;
 
+use super::TILE;
 use super::batch::{BATCH_PIXELS, Footing, Patch, Texels, for_each_group};
+use super::interpolate::Walk;
 use super::mapping::Mapping;
 use crate::lanes::{Int, Kernel, Lanes};
 use crate::texture::{Filtering, Method, Taps};
@@ -41,6 +43,7 @@ struct Rows<'a, const PERSPECTIVE: bool, const SKIPS: bool, const WRAPS: bool>(
 
 impl<const PERSPECTIVE: bool, const SKIPS: bool, const WRAPS: bool> Kernel for Rows<'_, PERSPECTIVE, SKIPS, WRAPS> {
     type Output = ();
+    const CODE_BYTES: usize = 4096;
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
@@ -83,9 +86,9 @@ impl<'a> Texturing<'a> {
         case: Case,
         filtering: &Filtering<'a>,
         method: Method,
-        offset: [Int<L>; 2],
+        walk: Walk<L>,
     ) -> Taps<'a, L> {
-        let [mut u, mut v] = self.mapping.coordinates(&self.footing.spot(offset, case.is_perspective));
+        let [mut u, mut v] = self.mapping.coordinates(&self.footing.spot(walk, case.is_perspective));
         if let (true, Some(([wrap_u, wrap_v], bits))) = (case.wraps, self.mapping.wrapping) {
             (u, v) = (wrap_u.fraction(u, bits), wrap_v.fraction(v, bits));
         }
@@ -103,12 +106,13 @@ impl<'a> Texturing<'a> {
         texels: &mut Texels,
     ) {
         for patch in patches {
-            let ([x, y], slot) = (self.footing.offset(lanes, patch.x.into(), patch.y.into()), usize::from(patch.slot));
+            let start = self.footing.offset(lanes, patch.x.into(), patch.y.into());
+let texels = &mut texels[usize::from(patch.slot) % BATCH_PIXELS..][..TILE];
             let mut skipped = 0;
             for_each_group!(lanes: L, patch.mask, |step, covered| {
-                let taps = self.locate(case, filtering, method, [x + step as i32, y]);
+                let taps = self.locate(case, filtering, method, Walk { start, steps: Int::splat(lanes, step as i32) });
                 match taps.read(lanes, case.skips.then_some((covered, self.visible_bits))) {
-                    Some(texel) => texel.pixel().store(&mut texels[(slot + step) % BATCH_PIXELS..]),
+                    Some(texel) => texel.pixel().store(&mut texels[step % TILE..]),
                     None => skipped |= 1 << step,
                 }
             });
@@ -126,8 +130,8 @@ impl<'a> Texturing<'a> {
             for alike in patches.chunk_by(|one, other| one.lod == other.lod) {
                 let filtering = &self.texture.filtering(Lod(alike[0].lod));
                 for patch in alike {
-                    let offset = self.footing.offset(lanes, patch.x.into(), patch.y.into());
-                    let _ = located.push(self.locate(case, filtering, filtering.method, offset));
+                    let start = self.footing.offset(lanes, patch.x.into(), patch.y.into());
+                    let _ = located.push(self.locate(case, filtering, filtering.method, Walk { start, steps: Int::splat(lanes, 0) }));
                     if let Some(taps) = located.last().filter(|_| filtering.is_large()) {
                         taps.prefetch(lanes);
                     }

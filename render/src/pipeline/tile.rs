@@ -14,8 +14,10 @@ use super::run::{Class, Run};
 use super::shade::{Shade, bitmap_place};
 use super::small::SmallTriangles;
 use super::tile_job::{Binned, Lists};
+use super::tiny::TinyJob;
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
 use crate::lanes::{Int, Lanes};
+use crate::material::{Job, Work};
 use crate::rect::Area;
 
 /// One sample of one tile.
@@ -34,6 +36,8 @@ pub(super) struct Tile<'t, 'a, 'p, L> {
     lacks_background: bool,
     /// Whether [`Tile::settle`] has anything to do.
     is_unsettled: bool,
+    /// Whether deferred entries have set any bits of `settled`.
+    has_tiny: bool,
     /// For each cell of 8 by 8 pixels, a depth that all of it is known to be at or nearer than.
     hidden_below: [i32; 64],
     small: Option<&'t mut SmallTriangles>,
@@ -69,6 +73,7 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             stamp_count: 0,
             lacks_background: pass.is_first,
             is_unsettled: pass.is_first,
+            has_tiny: false,
             hidden_below: [0; _],
             small: lists.small.as_deref_mut(),
         }
@@ -140,13 +145,19 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             self.stamp_count += small.draw(self.lanes, taken, entry, &mut self.canvas.depth, &mut self.stamps[self.stamp_count..]);
             mask &= !taken;
         }
+        if L::COUNT == 1 && is_deferred && run.needs.texture.is_none() && self.pass.content == Content::Color {
+            mask = self.draw_tiny(run, mask, scissor);
+        }
         if mask != 0 && self.has_room(0) {
             let (buffer, stamps) = (&mut self.canvas.depth, &mut self.stamps[self.stamp_count..]);
-            let (mask, origin) = (&mut mask, self.origin);
-            self.stamp_count += match is_deferred {
-                true => self.lanes.call(Rasterize::<true> { run, mask, entry, origin, scissor, buffer, stamps }),
-                false => self.lanes.call(Rasterize::<false> { run, mask, entry, origin, scissor, buffer, stamps }),
-            };
+            let rasterize = Rasterize { run, mask: &mut mask, entry, origin: self.origin, scissor, buffer, stamps };
+            self.stamp_count += rasterize.run(self.lanes);
+        }
+        if L::COUNT == 1 && is_deferred && self.has_tiny {
+            for stamp in &self.stamps[first_stamp..self.stamp_count] {
+                let (word, shift) = bitmap_place::<L>(stamp.label.x(), stamp.label.y());
+                self.settled[word] &= !(stamp.mask << shift);
+            }
         }
         if !is_deferred && self.stamp_count > first_stamp {
             self.shade(run, first_stamp..self.stamp_count);
@@ -156,6 +167,16 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             self.hidden_below = [0; _];
         }
         mask
+    }
+
+    /// Draws and shades the tiny triangles in `mask`, and returns the others.
+    #[inline(always)]
+    fn draw_tiny(&mut self, run: &Run<'_>, mask: u64, scissor: Area) -> u64 {
+        let Some(settled) = self.settled.first_chunk_mut() else { return mask };
+        let mut job = TinyJob { run, mask, origin: self.origin, scissor, canvas: self.canvas, settled };
+        run.draw.material.run(self.pass.backend, Job(Work::Tiny(&mut job)));
+        self.has_tiny |= job.mask != mask;
+        job.mask
     }
 
     /// Starts to fetch what the next entries will need: they lie all over the pool.
@@ -201,7 +222,7 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             }
         }
         self.settled.fill(0);
-        (self.stamp_count, self.lacks_background, self.is_unsettled) = (0, false, false);
+        (self.stamp_count, self.lacks_background, self.is_unsettled, self.has_tiny) = (0, false, false, false);
     }
 
     /// Strips hidden pixels from the stamps and moves those that still have some to the end of the list.

@@ -66,7 +66,6 @@ impl<'p> Binned<'_, 'p> {
 
 impl Kernel for TileJob<'_, '_, '_, '_, '_> {
     type Output = ();
-    const IS_HOT: bool = false;
 
     #[inline(always)]
     fn run<L: Lanes>(mut self, lanes: L) {

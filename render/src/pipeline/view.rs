@@ -1,33 +1,19 @@
-//! One draw as the camera sees it: culling it and its clusters, and projecting its vertices.
+//! One draw as the camera sees it: its projection, and culling it and its clusters.
 
 use glam::{Affine3A, Mat3, Vec3, Vec3A, Vec4};
 
 use super::SUBPIXEL_BITS;
 use super::plan::Planned;
 use crate::frustum::Planes;
-use crate::lanes::{Int, Lanes, Scalar};
 use crate::material::Needs;
 use crate::mesh::Cluster;
 use crate::rect::Area;
-use crate::shader::{Float, Space, Vector, VertexInput};
+use crate::shader::Space;
+use super::project::{Perspective, Projection};
 use crate::{Camera, Cull, Draw, Frustum, Lens, Rect, Topology};
 
-/// The depth of the near plane, as the bits of an `f32`.
-pub(super) const NEAREST: i32 = 1f32.to_bits() as i32;
 /// No depth is less, so that any two are within a 64-bit shift of each other.
 const LEAST_DEPTH: f32 = 1.0 / (1u64 << 62) as f32;
-
-/// A cluster's projected vertices: x and y in 256ths of a pixel from the centre of the top left pixel, and the bits of
-/// the depth. There is a place for any `u8`, so indexing needs no check.
-pub(super) struct Screen(pub [[u32; 256]; 3]);
-
-impl Screen {
-    #[inline(always)]
-    pub fn vertex(&self, index: u8) -> [i32; 3] {
-        let ([x, y, depth], index) = (&self.0, usize::from(index));
-        [x[index] as i32, y[index] as i32, depth[index] as i32]
-    }
-}
 
 /// What all the draws of a frame share.
 pub(super) struct Lookout {
@@ -56,64 +42,6 @@ impl Lookout {
             picture,
             sample_spread,
         }
-    }
-}
-
-/// From a mesh's space to the screen.
-pub(super) struct Projection {
-    /// Homogeneous x, y, depth and w; x and y in subpixels from `centre`. One of the last two is the constant 1.
-    pub rows: [Vec4; 4],
-    pub is_perspective: bool,
-    pub centre: [i32; 2],
-    /// Triangles are clipped only this many subpixels from the centre.
-    pub guard: i32,
-    pub far_depth: f32,
-}
-
-impl Projection {
-    /// Negative in lanes that are outside the guard band or the depth range, or are not numbers.
-    #[inline(always)]
-    fn outside<L: Lanes>(&self, [x, y, depth]: [Int<L>; 3]) -> Int<L> {
-        let (guard, far) = (x.constant(self.guard), self.far_depth.to_bits() as i32);
-        (guard + x) | (guard - x) | (guard + y) | (guard - y) | (depth - far) | (x.constant(NEAREST) - depth)
-    }
-
-    /// Whether a projected vertex needs no clipping.
-    #[inline(always)]
-    pub fn holds(&self, [x, y, depth]: [i32; 3]) -> bool {
-        let lane = |value: i32| Int::splat(Scalar, value);
-        self.outside([lane(x) - self.centre[0], lane(y) - self.centre[1], lane(depth)]).raw >= 0
-    }
-
-    /// Fills `screen`, and returns the bits of the nearest depth, or `None` if some vertex needs clipping.
-    #[inline(always)]
-    pub fn project<L: Lanes>(&self, lanes: L, input: &VertexInput<'_>, screen: &mut Screen) -> Option<i32> {
-        // Adding 1.5 * 2^23 leaves the rounded value in the mantissa, without the cost of a conversion.
-        const ROUNDER: f32 = 12_582_912.0;
-        let zero = Int::splat(lanes, 0);
-        let (mut outside, mut nearest) = (zero, zero);
-        let [x_row, y_row, depth_row, w_row] = self.rows;
-        for first in input.groups::<L>() {
-            let position: Vector<Float<L>> = input.at(lanes, first).position();
-            let (mut x, mut y) = (position.row(x_row), position.row(y_row));
-            let depth = if self.is_perspective {
-                let depth = x.constant(1.0) / position.row(w_row);
-                (x, y) = (x * depth, y * depth);
-                depth.bits()
-            } else {
-                position.row(depth_row).bits()
-            };
-            let (x, y) =
-                ((x + ROUNDER).bits() - ROUNDER.to_bits() as i32, (y + ROUNDER).bits() - ROUNDER.to_bits() as i32);
-            let is_real = zero.constant((input.count - first) as i32).greater(Int::lane_numbers(lanes));
-            let is_real = if L::COUNT == 1 { lanes.mask_of_bits(1) } else { is_real };
-            outside = outside | self.outside([x, y, depth]).or_else(is_real, zero);
-            nearest = nearest.max(depth.or_else(is_real, zero));
-            (x + self.centre[0]).store(&mut screen.0[0][first..]);
-            (y + self.centre[1]).store(&mut screen.0[1][first..]);
-            depth.store(&mut screen.0[2][first..]);
-        }
-        (lanes.least(outside.raw) >= 0).then_some(lanes.greatest(nearest.raw))
     }
 }
 
@@ -231,7 +159,7 @@ impl Lookout {
         let centre = |first: i32, size: i32| (2 * first + size - 1) << (SUBPIXEL_BITS - 1);
         Projection {
             rows: if self.is_perspective { [x, y, Vec4::W, third] } else { [x, y, third, Vec4::W] },
-            is_perspective: self.is_perspective,
+            perspective: self.is_perspective.then(|| Perspective::new([x, y, third], scale)),
             centre: [centre(viewport.x, width), centre(viewport.y, height)],
             // Any two vertices, widened into a point, then differ by less than 2^23.
             guard: width.max(height).clamp(2048, 16000) << SUBPIXEL_BITS,

@@ -66,8 +66,8 @@ impl<L: Lanes> Color<L> {
     /// With a factor for each of red, green, blue and alpha.
     #[inline(always)]
     pub fn modulate(self, [red, green, blue, alpha]: [Fixed<L>; 4]) -> Self {
-        let weights = [red.rounded().raw, green.rounded().raw, blue.rounded().raw, alpha.rounded().raw];
-        Self { raw: self.lanes.modulate(self.raw, self.lanes.saturate_all(weights, 256)), ..self }
+        let weights = [red.weight(), green.weight(), blue.weight(), alpha.weight()];
+        Self { raw: self.lanes.modulate(self.raw, weights), ..self }
     }
 
     /// This where `amount` is 0, and `other` where it is 1.

@@ -89,13 +89,7 @@ impl<L: Lanes> Fixed<L> {
 
     #[inline(always)]
     pub(super) fn weight(self) -> L::Int {
-        self.rounded().saturate(256).raw
-    }
-
-    /// In 256ths.
-    #[inline(always)]
-    pub(super) fn rounded(self) -> Int<L> {
-        (self.0 + 128) >> 8
+        ((self.0 + 128) >> 8).saturate(256).raw
     }
 }
 

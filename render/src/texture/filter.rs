@@ -39,9 +39,10 @@ impl Level {
     /// `centring` is 128 to find the four texel centres around a point, and 256 to find the texel that it is in.
     #[inline(always)]
     fn tap<L: Lanes>(&self, [u, v]: [Int<L>; 2], centring: i32) -> Tap<L> {
-        let (x, y) = (u.mul_high(self.width << 8) + centring, v.mul_high(self.height << 8) + centring);
+        let x = u.mul_high(u.invariant((self.width << 8) as i32)) + centring;
+        let y = v.mul_high(v.invariant((self.height << 8) as i32)) + centring;
         // The row is at most `height`, and the column at most `width`.
-        let pair = (y >> 8) * (self.width as i32 + 2) + (x >> 8) + self.first_pair;
+        let pair = ((y >> 8) * y.invariant(self.width as i32 + 2) + (x >> 8)).plus_invariant(x.constant(self.first_pair));
         Tap { pair: pair.raw, across: (x & 255).raw, down: (y & 255).raw }
     }
 }

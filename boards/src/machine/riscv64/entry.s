@@ -37,20 +37,33 @@ enter:
     amoswap.w t1, t1, (t0)
     bnez t1, other_hart
 
-    # A position-independent executable has only relative relocations: place, type, addend.
+    # Packed relative relocations: an even word is a place, and an odd one is a bitmap of the 63 places that follow.
     lla t0, kernel_start
     li t1, {LINK_ADDRESS}
     sub t0, t0, t1
     lla t1, kernel_relocations
     lla t2, kernel_relocations_end
-    j 2f
+    j 5f
 1:  ld t3, 0(t1)
-    ld t4, 16(t1)
-    add t3, t3, t0
-    add t4, t4, t0
-    sd t4, (t3)
-    addi t1, t1, 24
-2:  bltu t1, t2, 1b
+    addi t1, t1, 8
+    andi t6, t3, 1
+    bnez t6, 2f
+    add t4, t3, t0                      # the place before the next bitmap's first
+    mv t5, t4
+    li t3, 1
+    j 3f
+2:  mv t5, t4
+    addi t4, t4, 63 * 8
+    j 4f
+3:  ld t6, 0(t5)
+    add t6, t6, t0
+    sd t6, 0(t5)
+4:  addi t5, t5, 8
+    srli t3, t3, 1
+    andi t6, t3, 1
+    bnez t6, 3b
+    bnez t3, 4b
+5:  bltu t1, t2, 1b
 
     lla t1, kernel_bss
     lla t2, kernel_bss_end

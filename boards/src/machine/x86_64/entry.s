@@ -72,17 +72,28 @@ uefi_entry:
 
 # Relocates, clears .bss, and calls rbx with rdi and rsi.
 first_core:
-    # A position-independent executable has only relative relocations: place, type, addend.
+    # Packed relative relocations: an even word is a place, and an odd one is a bitmap of the 63 places that follow.
     lea (kernel_start - {LINK_ADDRESS})(%rip), %rax
     lea kernel_relocations(%rip), %rcx
     lea kernel_relocations_end(%rip), %rdx
-    jmp 2f
+    jmp 4f
 1:  mov (%rcx), %r8
-    mov 16(%rcx), %r9
-    add %rax, %r9
-    mov %r9, (%r8, %rax)
-    add $24, %rcx
-2:  cmp %rdx, %rcx
+    add $8, %rcx
+    test $1, %r8
+    jnz 2f
+    add %rax, (%r8, %rax)
+    lea (%r8, %rax), %r9                # the place before the next bitmap's first
+    jmp 4f
+2:  mov %r9, %r10
+    add $63 * 8, %r9
+3:  add $8, %r10
+    shr %r8
+    jz 4f
+    test $1, %r8
+    jz 3b
+    add %rax, (%r10)
+    jmp 3b
+4:  cmp %rdx, %rcx
     jb 1b
 
     lea kernel_bss(%rip), %rcx

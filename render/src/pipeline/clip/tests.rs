@@ -9,7 +9,7 @@ use super::*;
 /// Sees x and y within 1000 times the distance z, and distances from 1 to 16.
 const PROJECTION: Projection = Projection {
     rows: [Vec4::X, Vec4::Y, Vec4::W, Vec4::Z],
-    is_perspective: true,
+    perspective: None,
     centre: [0, 0],
     guard: 1000,
     far_depth: 1.0 / 16.0,
