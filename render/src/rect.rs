@@ -1,6 +1,5 @@
 //! Rectangles of pixels.
 
-
 /// A rectangle of pixels, counted from the picture's top left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rect {

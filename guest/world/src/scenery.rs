@@ -32,7 +32,7 @@ const INK: Standard = Standard { color: [16, 20, 32, 255], vertex_colors: false,
 
 /// What every frame is drawn with.
 pub(crate) struct Scenery<'m> {
-    textures: [Texture<'m>; TEXTURES],
+    textures: heapless::Vec<Texture<'m>, TEXTURES>,
     sky: Mesh<'m>,
     outline: Mesh<'m>,
     draws: &'m mut [u8],
@@ -42,7 +42,7 @@ impl<'m> Scenery<'m> {
     /// `None` if `arena` has fewer than [`BYTES`].
     pub fn new(arena: &mut Arena<'m>) -> Option<Self> {
         let sampler = Sampler { mag: Filter::Nearest, min: Filter::Nearest, mip: None, ..Sampler::default() };
-        let mut textures = heapless::Vec::<_, TEXTURES>::new();
+        let mut textures = heapless::Vec::new();
         for index in 0..TEXTURES {
             let side = SIDE >> (index / PATTERNS);
             let pixels = Pattern::ALL[index % PATTERNS].pixels(side);
@@ -52,7 +52,7 @@ impl<'m> Scenery<'m> {
             textures.push(source.prepare(words).ok()?).ok()?;
         }
         Some(Self {
-            textures: textures.into_array().ok()?,
+            textures,
             sky: sky::prepare(arena.plain(sky::WORDS)?).ok()?,
             outline: outline(arena.plain(OUTLINE_WORDS)?)?,
             draws: arena.plain(DRAW_BYTES)?,

@@ -4,8 +4,8 @@ use super::batch::Batch;
 use super::bins::{Bin, Pool};
 use super::canvas::{Canvas, block_size};
 use super::plan::Planned;
-use super::stamp::{Stamp, most_stamps};
 use super::small::SmallTriangles;
+use super::stamp::{Stamp, most_stamps};
 use crate::mesh::MAX_CLUSTER_VERTICES;
 use crate::{Backend, Samples};
 

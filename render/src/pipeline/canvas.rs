@@ -69,8 +69,8 @@ impl Canvas {
         match (samples, content) {
             ([first, ..], Content::Depth) => {
                 for at in (0..PIXELS).step_by(L::COUNT) {
-first.depth.load(lanes, at).max(Int::splat(lanes, 0)).store(&mut first.color[at..]);
-}
+                    first.depth.load(lanes, at).max(Int::splat(lanes, 0)).store(&mut first.color[at..]);
+                }
             }
             ([first, second, third, fourth], Content::Color) => {
                 for (index, out) in first.color[..PIXELS].iter_mut().enumerate() {

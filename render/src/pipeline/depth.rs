@@ -86,7 +86,8 @@ impl DepthBuffer {
     #[inline(always)]
     pub fn cell_hides<L: Lanes>(&mut self, lanes: L, x: i32, y: i32, depth: i32) -> bool {
         for row in (0..8).step_by(L::HEIGHT) {
-            let (mut margins, first) = (Int::splat(lanes, 0), block_at::<L>(x & !7, y + row) & (PIXELS - 8 * L::HEIGHT));
+            let (mut margins, first) =
+                (Int::splat(lanes, 0), block_at::<L>(x & !7, y + row) & (PIXELS - 8 * L::HEIGHT));
             for block in 0..8 / L::WIDTH {
                 margins = margins | (self.load(lanes, first + block * L::COUNT) - (depth + 1));
             }

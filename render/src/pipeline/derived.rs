@@ -1,8 +1,8 @@
 //! Vertices that are not the mesh's own: corners of clipped polygons, and of the quads that lines and points become.
 
 use super::bins::{Bins, Full};
-use super::run::{Vertices, stride};
 use super::project::Screen;
+use super::run::{Vertices, stride};
 use crate::material::Needs;
 use crate::mesh::CLUSTER_SIZE;
 

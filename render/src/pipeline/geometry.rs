@@ -8,9 +8,9 @@ use super::bins::{Bins, Full};
 use super::clip::{Corner, Polygon, clip};
 use super::derived::{Derived, FAN, QUADS, Source, keep_screen};
 use super::plan::Plan;
+use super::project::{NEAREST, Project, Screen};
 use super::run::{Vertices, stride};
 use super::survivors::{Gather, Survivors};
-use super::project::{NEAREST, Project, Screen};
 use super::view::{Lookout, View};
 use crate::material::{Job, Work};
 use crate::mesh::{Block, CLUSTER_SIZE, MAX_CLUSTER_VERTICES, Primitives};
@@ -110,9 +110,9 @@ impl<'a, 'p> Geometer<'a, 'p> {
         let view = current.view;
         self.sequence = current.first_sequence.max(self.scene.start);
         let nearest = match view.projection.perspective {
-Some(_) => self.scene.backend.run(Project::<true>(&view.projection, &current.input, &mut self.screen)),
-None => self.scene.backend.run(Project::<false>(&view.projection, &current.input, &mut self.screen)),
-};
+            Some(_) => self.scene.backend.run(Project::<true>(&view.projection, &current.input, &mut self.screen)),
+            None => self.scene.backend.run(Project::<false>(&view.projection, &current.input, &mut self.screen)),
+        };
         if view.draw.mesh.topology() != Topology::Triangles {
             return self.widen(current);
         }

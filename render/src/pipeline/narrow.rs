@@ -1,10 +1,10 @@
 //! The covered pixels of a strip of at most 4 by 16, for a single lane. Each edge's values along a row are the four
 //! 16-bit fields of one number, so there is no branch for each pixel.
 
+use super::SUBPIXEL_BITS;
 use super::canvas::pixel_at;
 use super::depth::DepthBuffer;
 use super::interpolate::Plane;
-use super::SUBPIXEL_BITS;
 use crate::lanes::opaque;
 use crate::rect::Area;
 

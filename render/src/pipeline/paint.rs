@@ -83,7 +83,15 @@ impl<S: Shader> Paint<'_, '_, S> {
     fn paint<L: Lanes>(&mut self, lanes: L, variation: Variation, merge: Merge) {
         let Self(shader, PaintJob { painting, varyings, patches, texels, canvas }) = self;
         let attributes = <S::Varyings<L>>::set_up(&varyings[..<S::Varyings<L>>::COUNT], 0);
-        paint_patches(lanes, *shader, &Painting { variation, merge, ..**painting }, &attributes, patches, texels, canvas);
+        paint_patches(
+            lanes,
+            *shader,
+            &Painting { variation, merge, ..**painting },
+            &attributes,
+            patches,
+            texels,
+            canvas,
+        );
     }
 }
 
@@ -106,7 +114,8 @@ impl<S: Shader, const MERGE: usize, const VARIATION: usize> Kernel for Loop<'_, 
     fn run<L: Lanes>(mut self, lanes: L) {
         let Painting { variation, merge, .. } = *self.0.1.painting;
         let merge = *[Merge::Replace, Merge::Blend, Merge::Test].get(MERGE).unwrap_or(&merge);
-        let variation = *[Variation::None, Variation::Affine, Variation::Perspective].get(VARIATION).unwrap_or(&variation);
+        let variation =
+            *[Variation::None, Variation::Affine, Variation::Perspective].get(VARIATION).unwrap_or(&variation);
         if variation == Variation::None {
             self.0.paint(lanes, Variation::None, merge);
         } else {

@@ -234,8 +234,7 @@ impl Setting<'_> {
                         Bins::new(pool, scene.region.cells(TILE_BITS)).ok().map(|bins| Geometer::new(scene, bins));
                 }
                 let stopped_at = geometer.as_mut().map_or(Some(sequence), |geometer| {
-                    let outcome =
-                        self.traced(Stage::Geometry, index, worker, || geometer.batch(clusters));
+                    let outcome = self.traced(Stage::Geometry, index, worker, || geometer.batch(clusters));
                     outcome.err().map(|_| geometer.sequence)
                 });
                 if let Some(sequence) = stopped_at {

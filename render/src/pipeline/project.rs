@@ -116,14 +116,20 @@ impl Perspective {
             aligned(one, 6, greatest - terms[3]),
         ];
         // In units of 2^(greatest - 2 * 127 - 27).
-        let [x, y, w] = [Int::dot_high(point, self.rows[0]), Int::dot_high(point, self.rows[1]), Int::dot_high(point, self.rows[2])];
+        let [x, y, w] = [
+            Int::dot_high(point, self.rows[0]),
+            Int::dot_high(point, self.rows[1]),
+            Int::dot_high(point, self.rows[2]),
+        ];
         let inverse = (Float::of_bits(one) / Float::of_int(w)).bits();
         // Beyond these limits the depth is out of range either way.
-        let depth = inverse + ((zero.constant(2 * 127 + 27) - greatest).max(zero.constant(-90)).min(zero.constant(90)) << 23);
+        let depth =
+            inverse + ((zero.constant(2 * 127 + 27) - greatest).max(zero.constant(-90)).min(zero.constant(90)) << 23);
 
         // How far to shift for halves of a subpixel.
         let shift = exponent(inverse) + (self.zoom_bits + 2 - 127);
-        let (left, right) = (shift.max(zero).min(zero.constant(MOST_LOST_BITS + 1)), (zero - shift).max(zero).min(zero.constant(31)));
+        let (left, right) =
+            (shift.max(zero).min(zero.constant(MOST_LOST_BITS + 1)), (zero - shift).max(zero).min(zero.constant(31)));
         let (mantissa, limit) = ((inverse & 0x7f_ffff) | 0x80_0000, zero.constant(1 << 24).shift_right(left));
         let snap = [x.mul_shift(mantissa, 24).shift_right(right), y.mul_shift(mantissa, 24).shift_right(right)];
         let [x, y] = [snap[0].min(limit).max(zero - limit), snap[1].min(limit).max(zero - limit)];

@@ -50,8 +50,12 @@ pub(super) fn draw<L: Lanes>(
         return 0;
     }
     let Area { left, top, .. } = outline.edges.extent;
-    let planes =
-        Planes { edges: outline.edges.coverage(), depth: outline.depth_plane(), origin: [left, top], rank: outline.rank };
+    let planes = Planes {
+        edges: outline.edges.coverage(),
+        depth: outline.depth_plane(),
+        origin: [left, top],
+        rank: outline.rank,
+    };
     // Working out each row's span pays only where it saves several blocks.
     match area.width() > 12 {
         true => walk::<L, true>(lanes, outline, writes, planes, area, buffer, stamps),
@@ -69,7 +73,8 @@ fn walk<L: Lanes, const SPANS: bool>(
     buffer: &mut DepthBuffer,
     stamps: &mut [Stamp],
 ) -> usize {
-    let (is_cut, [columns, rows]) = (outline.scissor.is_some() && area != outline.edges.extent, Int::block_offsets(lanes));
+    let (is_cut, [columns, rows]) =
+        (outline.scissor.is_some() && area != outline.edges.extent, Int::block_offsets(lanes));
     let (width, height, rank) = (L::WIDTH as i32, L::HEIGHT as i32, Int::splat(lanes, planes.rank));
     let step = |plane: Plane| plane.dx.wrapping_mul(width);
     let steps = [step(planes.edges[0]), step(planes.edges[1]), step(planes.edges[2]), step(planes.depth)];

@@ -2,15 +2,15 @@
 
 use super::batch::{BATCH_PATCHES, BATCH_PIXELS, Batch, Footing, Patch, Texels};
 use super::canvas::{Canvas, block_at};
+use super::depth::rank_of;
 use super::edges::Edges;
 use super::interpolate::Interpolation;
 use super::lod::{LodField, LodRow};
 use super::mapping::Mapping;
 use super::paint::{Merge, PaintJob, Painting, Variation};
-use super::stamp::Stamp;
-use super::depth::rank_of;
 use super::run::{Class, Run, corners};
 use super::shade_small::SmallJob;
+use super::stamp::Stamp;
 use super::texturing::Texturing;
 use super::{SUBPIXEL_BITS, TILE};
 use crate::lanes::{Kernel, Lanes};

@@ -4,10 +4,10 @@ use super::batch::{Footing, Patch};
 use super::canvas::Canvas;
 use super::interpolate::{Attribute, AttributeSource, Plane};
 use super::paint::{Merge, Painting, Variation, paint_patches};
-use super::stamp::Stamp;
 use super::run::Run;
 use super::shade::{WHITE, corner_of};
 use super::small::{Group, store_plane};
+use super::stamp::Stamp;
 use super::survivors::coordinate_range;
 
 use crate::lanes::{Kernel, Lanes, MAX_LANES, Scalar};

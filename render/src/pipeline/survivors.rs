@@ -4,8 +4,8 @@ use heapless::Vec;
 
 use super::bins::{Bins, Entry, Full};
 use super::canvas::WHOLE_TILE;
-use super::run::{Class, Run, Vertices, fixed_depth, stride};
 use super::project::Screen;
+use super::run::{Class, Run, Vertices, fixed_depth, stride};
 use super::view::View;
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
 use crate::lanes::{Int, Kernel, Lanes};

@@ -81,13 +81,7 @@ impl<'a> Texturing<'a> {
     }
 
     #[inline(always)]
-    fn locate<L: Lanes>(
-        &self,
-        case: Case,
-        filtering: &Filtering<'a>,
-        method: Method,
-        walk: Walk<L>,
-    ) -> Taps<'a, L> {
+    fn locate<L: Lanes>(&self, case: Case, filtering: &Filtering<'a>, method: Method, walk: Walk<L>) -> Taps<'a, L> {
         let [mut u, mut v] = self.mapping.coordinates(&self.footing.spot(walk, case.is_perspective));
         if let (true, Some(([wrap_u, wrap_v], bits))) = (case.wraps, self.mapping.wrapping) {
             (u, v) = (wrap_u.fraction(u, bits), wrap_v.fraction(v, bits));
@@ -107,7 +101,7 @@ impl<'a> Texturing<'a> {
     ) {
         for patch in patches {
             let start = self.footing.offset(lanes, patch.x.into(), patch.y.into());
-let texels = &mut texels[usize::from(patch.slot) % BATCH_PIXELS..][..TILE];
+            let texels = &mut texels[usize::from(patch.slot) % BATCH_PIXELS..][..TILE];
             let mut skipped = 0;
             for_each_group!(lanes: L, patch.mask, |step, covered| {
                 let taps = self.locate(case, filtering, method, Walk { start, steps: Int::splat(lanes, step as i32) });
@@ -131,7 +125,12 @@ let texels = &mut texels[usize::from(patch.slot) % BATCH_PIXELS..][..TILE];
                 let filtering = &self.texture.filtering(Lod(alike[0].lod));
                 for patch in alike {
                     let start = self.footing.offset(lanes, patch.x.into(), patch.y.into());
-                    let _ = located.push(self.locate(case, filtering, filtering.method, Walk { start, steps: Int::splat(lanes, 0) }));
+                    let _ = located.push(self.locate(
+                        case,
+                        filtering,
+                        filtering.method,
+                        Walk { start, steps: Int::splat(lanes, 0) },
+                    ));
                     if let Some(taps) = located.last().filter(|_| filtering.is_large()) {
                         taps.prefetch(lanes);
                     }

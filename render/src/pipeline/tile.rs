@@ -9,10 +9,10 @@ use super::bins::{Entry, Sorted};
 use super::canvas::{Canvas, Content, WHOLE_TILE, fill};
 use super::depth::DEPTH_SLACK;
 use super::raster::Rasterize;
-use super::stamp::{Stamp, most_stamps};
 use super::run::{Class, Run};
 use super::shade::{Shade, bitmap_place};
 use super::small::SmallTriangles;
+use super::stamp::{Stamp, most_stamps};
 use super::tile_job::{Binned, Lists};
 use super::tiny::TinyJob;
 use super::{SUBPIXEL_BITS, TILE, TILE_BITS};
@@ -142,7 +142,8 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             && let Some(small) = &mut self.small
         {
             let taken = small.set_up(self.lanes, run, mask, self.origin, scissor);
-            self.stamp_count += small.draw(self.lanes, taken, entry, &mut self.canvas.depth, &mut self.stamps[self.stamp_count..]);
+            self.stamp_count +=
+                small.draw(self.lanes, taken, entry, &mut self.canvas.depth, &mut self.stamps[self.stamp_count..]);
             mask &= !taken;
         }
         if L::COUNT == 1 && is_deferred && run.needs.texture.is_none() && self.pass.content == Content::Color {
@@ -212,8 +213,10 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
             let mut first = self.keep_visible();
             while first < self.stamp_count {
                 let entry = self.stamps[first].label.entry();
-                let count =
-                    self.stamps[first..self.stamp_count].iter().take_while(|stamp| stamp.label.entry() == entry).count();
+                let count = self.stamps[first..self.stamp_count]
+                    .iter()
+                    .take_while(|stamp| stamp.label.entry() == entry)
+                    .count();
                 self.shade(self.sorted[entry].1.run, first..first + count);
                 first += count;
             }
@@ -234,7 +237,7 @@ impl<'t, 'a, 'p, L: Lanes> Tile<'t, 'a, 'p, L> {
         let mut first = stamps.len();
         for index in (0..stamps.len()).rev() {
             let stamp = stamps[index];
-let (word, shift) = bitmap_place::<L>(stamp.label.x(), stamp.label.y());
+            let (word, shift) = bitmap_place::<L>(stamp.label.x(), stamp.label.y());
             let mask = stamp.mask & !(settled[word] >> shift);
             settled[word] |= stamp.mask << shift;
             stamps[first - 1] = Stamp { mask, ..stamp };

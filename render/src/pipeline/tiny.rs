@@ -112,7 +112,15 @@ fn draw_strip<L: Lanes, S: Shader>(
         if key > *stored {
             *stored = key;
             settled[y] |= 1 << x;
-            planes.paint(lanes, shader, run, place, origin, Patch { mask: 1, x: x as u8, y: y as u8, slot: 0, lod: 0 }, canvas);
+            planes.paint(
+                lanes,
+                shader,
+                run,
+                place,
+                origin,
+                Patch { mask: 1, x: x as u8, y: y as u8, slot: 0, lod: 0 },
+                canvas,
+            );
         }
         if !strip.advance() {
             return Some(extent.width());

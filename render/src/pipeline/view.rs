@@ -4,12 +4,12 @@ use glam::{Affine3A, Mat3, Vec3, Vec3A, Vec4};
 
 use super::SUBPIXEL_BITS;
 use super::plan::Planned;
+use super::project::{Perspective, Projection};
 use crate::frustum::Planes;
 use crate::material::Needs;
 use crate::mesh::Cluster;
 use crate::rect::Area;
 use crate::shader::Space;
-use super::project::{Perspective, Projection};
 use crate::{Camera, Cull, Draw, Frustum, Lens, Rect, Topology};
 
 /// No depth is less, so that any two are within a 64-bit shift of each other.

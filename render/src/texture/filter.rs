@@ -42,7 +42,8 @@ impl Level {
         let x = u.mul_high(u.invariant((self.width << 8) as i32)) + centring;
         let y = v.mul_high(v.invariant((self.height << 8) as i32)) + centring;
         // The row is at most `height`, and the column at most `width`.
-        let pair = ((y >> 8) * y.invariant(self.width as i32 + 2) + (x >> 8)).plus_invariant(x.constant(self.first_pair));
+        let pair =
+            ((y >> 8) * y.invariant(self.width as i32 + 2) + (x >> 8)).plus_invariant(x.constant(self.first_pair));
         Tap { pair: pair.raw, across: (x & 255).raw, down: (y & 255).raw }
     }
 }

@@ -66,7 +66,8 @@ impl<'m> Orbit<'m> {
         let turn = gestures.left_drag.as_vec2() * RADIANS_A_PIXEL + keys;
         offset.yaw -= turn.x;
         if turn.y != 0.0 {
-            offset.pitch = (offset.pitch - turn.y).clamp(-FRAC_PI_2 - self.own_pitch, FRAC_PI_2 - self.own_pitch);
+            // Limits that are constants keep the code that prints floats out of the kernel.
+            offset.pitch = (self.own_pitch + offset.pitch - turn.y).clamp(-FRAC_PI_2, FRAC_PI_2) - self.own_pitch;
         }
         let closer =
             gestures.wheel as f32 * ZOOM_A_NOTCH + input.axis(Key::Back, Key::Forward) * ZOOM_A_SECOND * seconds;
