@@ -35,7 +35,7 @@ impl Strip {
         let mut values = [first_row(edges[0]), first_row(edges[1]), first_row(edges[2])];
         let steps = [step(edges[0]), step(edges[1]), step(edges[2])];
         // Outside the area a field may overflow, but only into those further out.
-        let columns = NOT_NEGATIVE as u64 >> (16 * (STRIP_WIDTH - area.width()) & 63);
+        let columns = NOT_NEGATIVE as u64 >> ((16 * (STRIP_WIDTH - area.width())) & 63);
         let (mut covered, mut bits, wanted) = (0, 0, 4 * area.height() as u32);
         loop {
             let mut signs: u64 = 0;
