@@ -10,8 +10,8 @@ use crate::{Cpu, Parker, Queue};
 
 /// Spins before each offer of the processor to another thread: about a microsecond's worth.
 const SPINS_PER_YIELD: u32 = 64;
-/// Spins before sleeping: about 0.1 ms, which bridges the gap between the stages of a frame.
-const SPINS_BEFORE_SLEEP: u32 = 64 * SPINS_PER_YIELD;
+/// Spins before sleeping: about 0.5 ms, which outlasts a stage's last job. A sleeper can miss the whole next stage.
+const SPINS_BEFORE_SLEEP: u32 = 320 * SPINS_PER_YIELD;
 
 /// The [`Parker`] for threads.
 #[derive(Clone, Copy, Debug, Default)]

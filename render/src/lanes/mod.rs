@@ -140,6 +140,15 @@ pub trait Ops: Copy + Send + Sync + 'static {
     /// # Safety
     /// In every lane, all four are within `words`.
     unsafe fn footprint(self, words: &[u32], pair: &Self::Int) -> Self::Footprint;
+    /// Reads only the first of them.
+    ///
+    /// # Safety
+    /// As for [`footprint`](Self::footprint).
+    #[inline(always)]
+    unsafe fn top_left(self, words: &[u32], pair: &Self::Int) -> Self::Int {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.gather(words, self.shl(*pair, 1)) }
+    }
     /// Asks for some of those texels to be brought into the cache.
     fn prefetch(self, words: &[u32], pair: &Self::Int);
     fn prefetch_line<T>(self, _value: *const T) {}

@@ -319,6 +319,12 @@ impl<S: Extras> Ops for Vector<S> {
     }
 
     #[inline(always)]
+    unsafe fn top_left(self, words: &[u32], pair: &S::i32s) -> S::i32s {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.footprints(words, pair)[0] }
+    }
+
+    #[inline(always)]
     fn prefetch(self, words: &[u32], pair: &S::i32s) {
         // The diagonal meets every row of texels, whichever way the texture is turned.
         for step in 0..Self::HEIGHT {

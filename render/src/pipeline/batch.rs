@@ -48,14 +48,15 @@ impl From<&Stamp> for Patch {
 macro_rules! for_each_group {
     ($lanes:ident: $kind:ty, $mask:expr, |$step:ident, $covered:pat_param| $body:block) => {
         let (mut mask, mut $step): (u64, usize) = ($mask, 0);
-        while mask != 0 {
+        'groups: while mask != 0 {
             // One branch a pixel, for each ends an emulator's translated block.
             while <$kind>::COUNT > 1 || mask & 1 != 0 {
                 let $covered = $lanes.mask_of_bits(if <$kind>::COUNT > 1 { mask } else { 1 });
-                $body(mask, $step) = (mask >> <$kind>::COUNT, $step + 1);
+                $body;
                 if <$kind>::COUNT > 1 {
-                    break;
+                    break 'groups;
                 }
+                (mask, $step) = (mask >> 1, $step + 1);
             }
             (mask, $step) = (mask >> 1, $step + 1);
         }

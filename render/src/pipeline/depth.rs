@@ -77,7 +77,9 @@ impl DepthBuffer {
             passed = passed | (tied & rank.greater(Int::load(lanes, &self.0[FIRST_RANK + at..])));
         }
         if writes {
-            self.store(passed, depth, rank, at);
+            // The next triangle often tests the same block, and this way need not wait for the comparisons.
+            stored.max(depth.or_else(covered, stored.constant(CLEAR_DEPTH))).store(&mut self.0[at..]);
+            rank.store_where(passed, &mut self.0[FIRST_RANK + at..]);
         }
         lanes.mask_to_bits(passed)
     }

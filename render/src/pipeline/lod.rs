@@ -165,6 +165,7 @@ impl LodRow {
         }
         let column = cell[0] as usize % self.levels.len();
         if self.known >> column & 1 == 0 {
+            core::hint::cold_path();
             (self.levels[column], self.known) = (field.of_cell(cell), self.known | 1 << column);
         }
         self.levels[column]

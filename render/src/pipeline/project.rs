@@ -152,6 +152,10 @@ impl<const PERSPECTIVE: bool> Kernel for Project<'_, PERSPECTIVE> {
         let (mut outside, mut nearest) = (zero, zero);
         let perspective = if PERSPECTIVE { Some(projection.perspective?) } else { None };
         for first in input.groups::<L>() {
+            // The rest of the cluster, and the next one, usually lie just after its positions.
+            for line in 0..L::COUNT / 2 {
+                lanes.prefetch_line(input.positions[2].as_ptr().wrapping_add(input.count + 8 * first + 16 * line));
+            }
             let position = input.at(lanes, first).position();
             let [x, y, depth] = match &perspective {
                 Some(perspective) => perspective.project(position),

@@ -126,7 +126,8 @@ impl Shade<'_> {
         while !stamps.is_empty() {
             let count = match sole_lod {
                 Some(lod) => list_whole::<L>(&mut stamps, lod, &mut self.batch.patches),
-                None => list_by_cell::<L>(&mut stamps, &field, known, &mut self.batch.patches),
+                None if L::COUNT > 1 => list_blocks::<L>(&mut stamps, &field, known, &mut self.batch.patches),
+                None => list_rows(&mut stamps, &field, known, &mut self.batch.patches),
             };
             let Batch { texels, patches, varyings } = self.batch;
             let patches = &mut patches[..count];
@@ -136,9 +137,11 @@ impl Shade<'_> {
             let texels = if texturing.is_some() { texels } else { &WHITE };
             let mut job = PaintJob { painting: &painting, varyings, patches, texels, canvas: self.canvas };
             run.draw.material.run(self.backend, Job(Work::Paint(&mut job)));
-            for patch in patches.iter().filter(|_| run.class == Class::Discarding) {
-                let (word, shift) = bitmap_place::<L>(patch.x, patch.y);
-                self.settled[word] |= patch.mask << shift;
+            if run.class == Class::Discarding {
+                for patch in patches {
+                    let (word, shift) = bitmap_place::<L>(patch.x, patch.y);
+                    self.settled[word] |= patch.mask << shift;
+                }
             }
         }
     }
@@ -166,21 +169,36 @@ fn list_whole<L: Lanes>(stamps: &mut &[Stamp], lod: i32, patches: &mut [Patch; B
     taken.len()
 }
 
-/// The same, but a row of single lanes is cut where its level of detail changes.
+/// The same, with each block's own level of detail.
 #[inline(always)]
-fn list_by_cell<L: Lanes>(
+fn list_blocks<L: Lanes>(
     stamps: &mut &[Stamp],
     field: &LodField,
     known: &mut LodRow,
     patches: &mut [Patch; BATCH_PATCHES],
 ) -> usize {
-    let (most_patches, mut count, mut slot) = (if L::COUNT == 1 { field.cells_across() } else { 1 }, 0, 0);
-    while count + most_patches <= BATCH_PATCHES && slot + stamp_pixels::<L>() <= BATCH_PIXELS {
+    let count = list_whole::<L>(stamps, 0, patches);
+    for patch in &mut patches[..count] {
+        patch.lod = known.get(field, field.cell(patch.x.into(), patch.y.into())).0;
+    }
+    count
+}
+
+/// The same, but a row of single lanes is cut where its level of detail changes.
+#[inline(always)]
+fn list_rows(
+    stamps: &mut &[Stamp],
+    field: &LodField,
+    known: &mut LodRow,
+    patches: &mut [Patch; BATCH_PATCHES],
+) -> usize {
+    let (most_patches, mut count, mut slot) = (field.cells_across(), 0, 0);
+    while count + most_patches <= BATCH_PATCHES && slot + TILE <= BATCH_PIXELS {
         let Some(stamp) = stamps.split_off_first() else { break };
         let (mut x, mut mask) = (i32::from(stamp.label.x()), stamp.mask);
         while mask != 0 {
             let cell = field.cell(x, stamp.label.y().into());
-            let width = if L::COUNT == 1 { (field.end_of(cell[0]) - x) as u32 } else { L::COUNT as u32 };
+            let width = (field.end_of(cell[0]) - x) as u32;
             let rest = mask >> 1 >> (width - 1);
             let (lod, inside) = (known.get(field, cell).0, mask ^ (rest << 1 << (width - 1)));
             patches[count % BATCH_PATCHES] = Patch {
@@ -192,7 +210,7 @@ fn list_by_cell<L: Lanes>(
             };
             (count, x, mask) = (count + 1, x + width as i32, rest);
         }
-        slot += stamp_pixels::<L>();
+        slot += TILE;
     }
     count
 }

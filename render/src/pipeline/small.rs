@@ -10,7 +10,7 @@ use super::raster_blocks::Planes;
 use super::run::{Run, stride};
 use super::stamp::{Label, Stamp};
 use super::survivors::{coordinate_range, pixel_range};
-use crate::lanes::{Int, Lanes};
+use crate::lanes::{Int, Lanes, MAX_LANES};
 use crate::mesh::CLUSTER_SIZE;
 use crate::rect::Area;
 
@@ -129,12 +129,12 @@ const fn most_blocks<L: Lanes>() -> usize {
     MOST_ACROSS * (MOST_DOWN + 2 * L::HEIGHT - 2) / L::HEIGHT
 }
 
-/// For each count of blocks across, what to add to the first block's code for each of the others.
-const fn block_steps<L: Lanes>() -> [[u16; MOST_ACROSS * MOST_DOWN]; 8] {
+/// For each count of blocks across, what to add to the first block's code for each of the others: two to a word.
+const fn block_steps<L: Lanes>() -> [[u32; MOST_ACROSS * MOST_DOWN / 2]; 8] {
     let (mut steps, mut index) = ([[0; _]; 8], 0);
     while index < MOST_ACROSS * MOST_ACROSS * MOST_DOWN {
         let (across, block) = (index % MOST_ACROSS + 1, index / MOST_ACROSS);
-        steps[across][block] = (block / across * L::HEIGHT * 16 + block % across) as u16;
+        steps[across][block / 2] |= ((block / across * L::HEIGHT * 16 + block % across) as u32) << (block % 2 * 16);
         index += 1;
     }
     steps
@@ -203,9 +203,12 @@ impl SmallTriangles {
         while mask != 0 {
             let shape = self.shapes[mask.trailing_zeros() as usize % CLUSTER_SIZE];
             // Always the most, so that it is a few vector stores. The next triangle overwrites what is too much.
-            let length = most_blocks::<L>().next_multiple_of(16);
-            for (block, step) in self.blocks[listed..][..length].iter_mut().zip(&steps[(shape >> 24) as usize % 8]) {
-                *block = (shape as u16).wrapping_add(*step);
+            let (first, steps) =
+                (Int::splat(lanes, (shape << 16 | shape & 0xffff) as i32), &steps[(shape >> 24) as usize % 8]);
+            for at in (0..most_blocks::<L>()).step_by(2 * L::COUNT) {
+                let mut codes = [0; MAX_LANES];
+                (first + Int::load(lanes, &steps[at / 2..])).store(&mut codes);
+                self.blocks[listed + at..][..2 * L::COUNT].copy_from_slice(bytemuck::cast_slice(&codes[..L::COUNT]));
             }
             (listed, mask) = (listed + usize::from((shape >> 16) as u8), mask & (mask - 1));
         }

@@ -1,7 +1,8 @@
 //! Reading a batch's texels. No shader is involved, so this is compiled once for each back end.
 //!
-//! Vector lanes locate all of a batch's texels and then read them: one block's work would otherwise be a single chain
-//! with a cache miss in the middle. A single lane has a loop for each case, short enough to keep its state in registers.
+//! Vector lanes have one loop for coordinates, one to locate texels and one to read them: a block's work would otherwise
+//! be a single chain with a division and a cache miss in it. A single lane has a loop for each case, short enough to keep
+//! its state in registers.
 
 use heapless::Vec;
 
@@ -64,11 +65,23 @@ impl<const PERSPECTIVE: bool, const SKIPS: bool, const WRAPS: bool> Kernel for R
     }
 }
 
-impl<'a> Texturing<'a> {
+struct Blocks<'a>(&'a Texturing<'a>, &'a mut [Patch], &'a mut Texels);
+
+impl Kernel for Blocks<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self(&texturing, patches, texels) = self;
+        texturing.read_blocks(lanes, patches, texels);
+    }
+}
+
+impl Texturing<'_> {
     #[inline(always)]
     pub fn read<L: Lanes>(&self, lanes: L, patches: &mut [Patch], texels: &mut Texels) {
         if const { L::COUNT > 1 } {
-            return self.read_blocks(lanes, patches, texels);
+            return lanes.call(Blocks(self, patches, texels));
         }
         match (self.mapping.wrapping.is_some(), self.is_perspective, self.visible_bits != 0) {
             (false, false, false) => lanes.call(Rows::<false, false, false>(self, patches, texels)),
@@ -80,13 +93,14 @@ impl<'a> Texturing<'a> {
         }
     }
 
+    /// Where pixels are in the texture, as fractions.
     #[inline(always)]
-    fn locate<L: Lanes>(&self, case: Case, filtering: &Filtering<'a>, method: Method, walk: Walk<L>) -> Taps<'a, L> {
+    fn place<L: Lanes>(&self, case: Case, walk: Walk<L>) -> [Int<L>; 2] {
         let [mut u, mut v] = self.mapping.coordinates(&self.footing.spot(walk, case.is_perspective));
         if let (true, Some(([wrap_u, wrap_v], bits))) = (case.wraps, self.mapping.wrapping) {
             (u, v) = (wrap_u.fraction(u, bits), wrap_v.fraction(v, bits));
         }
-        filtering.locate(method, [u, v])
+        [u, v]
     }
 
     #[inline(always)]
@@ -94,7 +108,7 @@ impl<'a> Texturing<'a> {
         &self,
         lanes: L,
         case: Case,
-        filtering: &Filtering<'a>,
+        filtering: &Filtering<'_>,
         method: Method,
         patches: &mut [Patch],
         texels: &mut Texels,
@@ -104,7 +118,8 @@ impl<'a> Texturing<'a> {
             let texels = &mut texels[usize::from(patch.slot) % BATCH_PIXELS..][..TILE];
             let mut skipped = 0;
             for_each_group!(lanes: L, patch.mask, |step, covered| {
-                let taps = self.locate(case, filtering, method, Walk { start, steps: Int::splat(lanes, step as i32) });
+                let walk = Walk { start, steps: Int::splat(lanes, step as i32) };
+                let taps = filtering.locate(method, self.place(case, walk));
                 match taps.read(lanes, case.skips.then_some((covered, self.visible_bits))) {
                     Some(texel) => texel.pixel().store(&mut texels[step % TILE..]),
                     None => skipped |= 1 << step,
@@ -120,17 +135,16 @@ impl<'a> Texturing<'a> {
     fn read_blocks<L: Lanes>(&self, lanes: L, patches: &mut [Patch], texels: &mut Texels) {
         let case = Case { is_perspective: self.is_perspective, skips: self.visible_bits != 0, wraps: true };
         for patches in patches.chunks_mut(LOOK_AHEAD) {
+            let mut places: Vec<[Int<L>; 2], LOOK_AHEAD> = Vec::new();
+            for patch in &*patches {
+                let start = self.footing.offset(lanes, patch.x.into(), patch.y.into());
+                push(&mut places, self.place(case, Walk { start, steps: Int::splat(lanes, 0) }));
+            }
             let mut located: Vec<Taps<'_, L>, LOOK_AHEAD> = Vec::new();
             for alike in patches.chunk_by(|one, other| one.lod == other.lod) {
                 let filtering = &self.texture.filtering(Lod(alike[0].lod));
-                for patch in alike {
-                    let start = self.footing.offset(lanes, patch.x.into(), patch.y.into());
-                    let _ = located.push(self.locate(
-                        case,
-                        filtering,
-                        filtering.method,
-                        Walk { start, steps: Int::splat(lanes, 0) },
-                    ));
+                for &place in &places[located.len()..][..alike.len()] {
+                    push(&mut located, filtering.locate(filtering.method, place));
                     if let Some(taps) = located.last().filter(|_| filtering.is_large()) {
                         taps.prefetch(lanes);
                     }
@@ -143,5 +157,13 @@ impl<'a> Texturing<'a> {
                 }
             }
         }
+    }
+}
+
+/// With the test, the compiler never has to hand `item` back, and stores its vectors whole.
+#[inline(always)]
+fn push<T>(list: &mut Vec<T, LOOK_AHEAD>, item: T) {
+    if !list.is_full() {
+        _ = list.push(item);
     }
 }

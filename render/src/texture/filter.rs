@@ -142,8 +142,8 @@ impl<L: Lanes> Taps<'_, L> {
 
     #[inline(always)]
     fn nearest(&self, lanes: L, tap: &Tap<L>) -> L::Rgba {
-        // SAFETY: a tap's pair is within its level, which is within `words`.
-        lanes.unpack(unsafe { lanes.gather(self.words, lanes.shl(tap.pair, 1)) })
+        // SAFETY: a tap's pair and the next are within its level, which is within `words`.
+        lanes.unpack(unsafe { lanes.top_left(self.words, &tap.pair) })
     }
 }
 
