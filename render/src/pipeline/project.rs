@@ -83,7 +83,7 @@ fn aligned<L: Lanes>(float_bits: Int<L>, gain: u32, loss: Int<L>) -> Int<L> {
 }
 
 impl Perspective {
-    /// `zoom` is the factor that the first two rows have in common.
+    /// `zoom` is how many times as large as the last row the first two are.
     pub fn new(rows: [Vec4; 3], zoom: f32) -> Self {
         let bits = |value: f32| Int::splat(SCALAR, value.to_bits() as i32);
         let mut matrix = Self { rows: [[0; 4]; 3], exponents: [0; 4], zoom_bits: exponent(bits(zoom)).raw - 127 };

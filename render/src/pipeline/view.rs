@@ -159,7 +159,7 @@ impl Lookout {
         let centre = |first: i32, size: i32| (2 * first + size - 1) << (SUBPIXEL_BITS - 1);
         Projection {
             rows: if self.is_perspective { [x, y, Vec4::W, third] } else { [x, y, third, Vec4::W] },
-            perspective: self.is_perspective.then(|| Perspective::new([x, y, third], scale)),
+            perspective: self.is_perspective.then(|| Perspective::new([x, y, third], scale / self.third_row[0])),
             centre: [centre(viewport.x, width), centre(viewport.y, height)],
             // Any two vertices, widened into a point, then differ by less than 2^23.
             guard: width.max(height).clamp(2048, 16000) << SUBPIXEL_BITS,

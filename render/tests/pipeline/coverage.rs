@@ -156,3 +156,19 @@ fn lines_and_points_have_their_size_and_are_clipped_and_depth_tested() {
     let points = [[64.0, -64.0, -5.0], [-1.0, -30.0, -5.0], [20.0, -20.0, 5.0], [20.0, -20.0, -500.0]];
     assert_eq!(white(&[strokes(Topology::Points, &points, 4.0)]), 16 + 4);
 }
+
+#[test]
+fn neither_the_unit_of_length_nor_the_near_plane_moves_an_edge() {
+    let rng = &mut Rng::with_seed(5);
+    let corners =
+        Vec::from_iter((0..90).map(|_| Vec3::new(rng.f32() * 4.0 - 2.0, rng.f32() * 4.0 - 2.0, -2.0 - rng.f32())));
+    let picture = |unit: f32, near: f32| {
+        let positions = Vec::from_iter(corners.iter().map(|&corner| (corner * unit).to_array()));
+        let draws = [flat(&positions, [255, 255, 255, 60], two_sided(Alpha::Blend))];
+        draw(&Frame::new(perspective(near * unit, None), &draws), [300, 200]).pixels
+    };
+    let wanted = picture(1.0, 1.0);
+    for (unit, near) in [(-12, 0), (-24, -7), (0, -14), (0, -30), (14, 0), (24, -7)] {
+        assert!(picture(2f32.powi(unit), 2f32.powi(near)) == wanted, "a unit of 2^{unit}, near at 2^{near}");
+    }
+}
