@@ -1,6 +1,7 @@
 //! The plain data that every format is read into.
 
 use glam::{Affine3A, Quat, Vec3};
+pub use smalti_render::{Filter, Lens, Sampler, Wrap};
 
 /// A scene in host memory: right-handed, +Y up, counter-clockwise in front.
 ///
@@ -181,48 +182,6 @@ pub struct Texture {
     pub sampler: Sampler,
 }
 
-/// Wraps and filters of a texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sampler {
-    /// Across.
-    pub wrap_u: Wrap,
-    /// Down.
-    pub wrap_v: Wrap,
-    /// When a texel is larger than a pixel.
-    pub mag: Filter,
-    /// Within a level, when a texel is smaller than a pixel.
-    pub min: Filter,
-    /// Between levels; `None` uses the full-size image alone.
-    pub mip: Option<Filter>,
-}
-
-impl Default for Sampler {
-    fn default() -> Self {
-        let (wrap, filter) = (Wrap::Repeat, Filter::Linear);
-        Self { wrap_u: wrap, wrap_v: wrap, mag: filter, min: filter, mip: Some(filter) }
-    }
-}
-
-/// What lies beyond a texture's edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Wrap {
-    /// The image again.
-    Repeat,
-    /// Its edge texels.
-    Clamp,
-    /// The image again, every other copy mirrored.
-    Mirror,
-}
-
-/// How neighbouring texels or levels combine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Filter {
-    /// The nearest one.
-    Nearest,
-    /// A weighted mean.
-    Linear,
-}
-
 /// A decoded picture.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
@@ -245,29 +204,6 @@ pub struct Camera {
     pub node: usize,
     /// Its projection.
     pub lens: Lens,
-}
-
-/// A camera's projection. The aspect comes from the picture.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Lens {
-    /// Things shrink with distance.
-    Perspective {
-        /// Vertical field of view in radians.
-        yfov: f32,
-        /// Distance of the near plane.
-        near: f32,
-        /// Distance of the far plane, if there is one.
-        far: Option<f32>,
-    },
-    /// Things keep their size.
-    Orthographic {
-        /// Half the height of the view.
-        ymag: f32,
-        /// Distance of the near plane.
-        near: f32,
-        /// Distance of the far plane.
-        far: f32,
-    },
 }
 
 /// The joints that bend a mesh.

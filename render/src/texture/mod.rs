@@ -23,7 +23,7 @@ const HEADER_WORDS: usize = 20;
 const FIRST_OFFSET: usize = 4;
 
 /// What lies beyond a texture's edge.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Wrap {
     /// The texture again.
     #[default]
@@ -35,7 +35,7 @@ pub enum Wrap {
 }
 
 /// How to choose between neighbouring texels, or neighbouring mip levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Filter {
     /// Take the nearest.
     Nearest,
@@ -45,7 +45,7 @@ pub enum Filter {
 }
 
 /// How a texture is read. The default repeats and is trilinear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sampler {
     /// To the left and right.
     pub wrap_u: Wrap,

@@ -54,7 +54,7 @@ impl Layout {
             }
         }
         let camera = match model.cameras.first() {
-            Some(camera) => Camera { to_world: worlds[camera.node], lens: lens(camera.lens) },
+            Some(camera) => Camera { to_world: worlds[camera.node], lens: camera.lens },
             None => Camera::framing(Bounds::around(placed.iter().flat_map(|&(shape, world)| {
                 shapes[shape].0.positions.iter().map(move |&at| world.transform_point3(at.into()))
             }))),
@@ -92,17 +92,10 @@ impl Layout {
     }
 }
 
-fn lens(lens: Lens) -> smalti_render::Lens {
-    match lens {
-        Lens::Perspective { yfov, near, far } => smalti_render::Lens::Perspective { yfov, near, far },
-        Lens::Orthographic { ymag, near, far } => smalti_render::Lens::Orthographic { ymag, near, far },
-    }
-}
-
 /// OpenGL's projection, upside down, so that rows are read from the top and ties on edges go the same way.
-fn projection(lens: smalti_render::Lens, aspect: f32) -> Mat4 {
+fn projection(lens: Lens, aspect: f32) -> Mat4 {
     let (zoom, z_axis, w_axis) = match lens {
-        smalti_render::Lens::Perspective { yfov, near, far } => {
+        Lens::Perspective { yfov, near, far } => {
             let reach = far.map_or(1.0, |far| far / (far - near));
             (
                 1.0 / libm::tanf(yfov / 2.0),
@@ -110,7 +103,7 @@ fn projection(lens: smalti_render::Lens, aspect: f32) -> Mat4 {
                 Vec4::Z * (-2.0 * near * reach),
             )
         }
-        smalti_render::Lens::Orthographic { ymag, near, far } => {
+        Lens::Orthographic { ymag, near, far } => {
             (1.0 / ymag, Vec4::Z * (2.0 / (near - far)), Vec4::new(0.0, 0.0, (near + far) / (near - far), 1.0))
         }
     };

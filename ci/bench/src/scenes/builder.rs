@@ -70,10 +70,8 @@ impl Builder {
 
     /// Adds the camera, and returns its transform.
     pub fn camera(&mut self, eye: Vec3, target: Vec3) -> Affine3A {
-        let (yfov, near, far) = (1.0, 0.2, Some(400.0));
-        let to_world =
-            smalti_render::Camera::look_at(eye, target, smalti_render::Lens::Perspective { yfov, near, far }).to_world;
-        let (node, lens) = (self.model.nodes.len(), Lens::Perspective { yfov, near, far });
+        let (node, lens) = (self.model.nodes.len(), Lens::Perspective { yfov: 1.0, near: 0.2, far: Some(400.0) });
+        let to_world = smalti_render::Camera::look_at(eye, target, lens).to_world;
         self.model.cameras.push(Camera { name: String::new(), node_name: String::new(), node, lens });
         self.model.nodes.push(Node { transform: Transform::Matrix(to_world), ..Node::default() });
         to_world

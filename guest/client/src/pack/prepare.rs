@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use smalti_import::{self as import, Alpha, Model};
-use smalti_render::{Error, Filter, MeshSource, Sampler, TextureSource, Topology, Wrap};
+use smalti_render::{Error, MeshSource, TextureSource, Topology};
 
 /// The words of each primitive, in the order of [`primitives`], and of each texture.
 pub(super) struct Prepared {
@@ -58,24 +58,7 @@ fn mesh(model: &Model, primitive: &import::Primitive) -> Result<Vec<u32>, Error>
 }
 
 fn texture(model: &Model, texture: &import::Texture) -> Result<Vec<u32>, Error> {
-    let wrap = |wrap| match wrap {
-        import::Wrap::Repeat => Wrap::Repeat,
-        import::Wrap::Clamp => Wrap::Clamp,
-        import::Wrap::Mirror => Wrap::Mirror,
-    };
-    let filter = |filter| match filter {
-        import::Filter::Nearest => Filter::Nearest,
-        import::Filter::Linear => Filter::Linear,
-    };
-    let import::Sampler { wrap_u, wrap_v, mag, min, mip } = texture.sampler;
-    let sampler = Sampler {
-        wrap_u: wrap(wrap_u),
-        wrap_v: wrap(wrap_v),
-        mag: filter(mag),
-        min: filter(min),
-        mip: mip.map(filter),
-    };
-    let image = &model.images[texture.image];
+    let (image, sampler) = (&model.images[texture.image], texture.sampler);
     let source = TextureSource { width: image.width, height: image.height, pixels: &image.pixels, sampler };
     let mut words = vec![0; source.words_needed()];
     let length = source.prepare(&mut words)?.words().len();

@@ -6,7 +6,6 @@ use smalti_import::{self as import, Alpha, Model};
 use smalti_protocol::pack::{
     Animation, Camera, Error, Header, Joint, Material, MorphTarget, NONE, Node, Primitive, Span, Tables, Track, Writer,
 };
-use smalti_render::Lens;
 
 use super::animation;
 use super::prepare::{self, Prepared};
@@ -67,7 +66,7 @@ impl Records {
         records.write_nodes(model, writer)?;
         for camera in &model.cameras {
             let (name, node_name) = (writer.data(camera.name.as_bytes())?, writer.data(camera.node_name.as_bytes())?);
-            records.cameras.push(Camera { name, node_name, ..Camera::new(camera.node as u32, lens(camera.lens)) });
+            records.cameras.push(Camera { name, node_name, ..Camera::new(camera.node as u32, camera.lens) });
         }
         for source in &model.animations {
             records.animations.push(Animation {
@@ -154,12 +153,5 @@ fn material(source: &import::Material, vertex_colors: bool) -> Material {
             | flag(Material::UNLIT, source.unlit)
             | flag(Material::VERTEX_COLORS, vertex_colors),
         cutoff,
-    }
-}
-
-fn lens(source: import::Lens) -> Lens {
-    match source {
-        import::Lens::Perspective { yfov, near, far } => Lens::Perspective { yfov, near, far },
-        import::Lens::Orthographic { ymag, near, far } => Lens::Orthographic { ymag, near, far },
     }
 }
