@@ -11,6 +11,7 @@ use crate::{Backend, Samples};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
+const SORTING_BYTES: usize = 16 * KIB;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
@@ -20,6 +21,8 @@ pub(crate) struct Budget {
     pub(super) is_roomy: bool,
     /// Each one's capacity for stamps that wait to be shaded.
     pub(super) stamps: usize,
+    /// Each one's own room for sorting.
+    pub(super) sorting_bytes: usize,
     /// How many tiles can be kept from one pass to the next; at least `workers`.
     pub(super) kept_tiles: usize,
     /// The most tiles that one pass bins for.
@@ -33,12 +36,12 @@ fn stamps(backend: Backend, is_roomy: bool) -> usize {
 /// What each worker needs outside the pool.
 fn worker_bytes(backend: Backend, samples: Samples, is_roomy: bool) -> usize {
     let settled = most_stamps(block_size(backend)) * size_of::<u64>();
-    let small = usize::from(is_roomy) * size_of::<SmallTriangles>();
+    let comforts = usize::from(is_roomy) * (size_of::<SmallTriangles>() + SORTING_BYTES);
     samples.count() * size_of::<Canvas>()
         + stamps(backend, is_roomy) * size_of::<Stamp>()
         + size_of::<Batch>()
         + settled
-        + small
+        + comforts
         + KIB / 2
 }
 
@@ -51,6 +54,7 @@ impl Budget {
             workers,
             is_roomy,
             stamps: stamps(backend, is_roomy),
+            sorting_bytes: usize::from(is_roomy) * SORTING_BYTES,
             kept_tiles,
             binned_tiles: (bytes / 16 / (workers * size_of::<Bin<'_>>())).max(1),
         }

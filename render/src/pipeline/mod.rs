@@ -29,6 +29,7 @@ mod raster_rows;
 mod run;
 mod shade;
 mod shade_small;
+mod shares;
 mod small;
 mod spans;
 mod stamp;

@@ -12,10 +12,11 @@ use super::bins::{Bin, Bins, Pool};
 use super::canvas::{Canvas, Content, block_size};
 use super::geometry::{Geometer, Scene};
 use super::plan::Plan;
+use super::shares::Share;
 use super::stamp::most_stamps;
 use super::tile_job::{Binned, Lists, TileJob};
 use super::view::Lookout;
-use super::windows::{Window, tile_areas, windows};
+use super::windows::{Window, dealt_windows, tile_areas, windows};
 use super::{Budget, TILE_BITS};
 use crate::executor::next_of;
 use crate::mesh::CLUSTER_SIZE;
@@ -39,6 +40,9 @@ enum Stop {
     Refused,
 }
 
+/// One worker's lists, and its own room to sort a tile's entries in.
+type Desk<'m> = (Lists<'m>, &'m mut [u8]);
+
 /// What stays the same throughout a frame.
 struct Setting<'f> {
     frame: &'f Frame<'f>,
@@ -50,12 +54,13 @@ struct Setting<'f> {
     cores: &'f dyn Executor,
     is_tracing: bool,
     tiles_across: i32,
-    lists: &'f [SpinMutex<Option<Lists<'f>>>],
+    desks: &'f [SpinMutex<Option<Desk<'f>>>],
 }
 
 struct Passes<'f, 'd, 's> {
     setting: Setting<'f>,
     canvases: &'f mut [Canvas],
+    shares: &'f mut [Share],
     pool: &'f mut [u8],
     destination: Destination<'d, 's>,
     stats: Stats,
@@ -86,15 +91,17 @@ pub(crate) fn render(
     let tiles = Area::from(picture).cells(TILE_BITS);
     let budget = Budget::new(arena.remaining(), backend, frame.samples, cores.workers(), tiles.count());
     let canvases = arena.plain(budget.kept_tiles * frame.samples.count()).ok_or_else(full)?;
-    let lists = arena.filled(budget.workers, |_| SpinMutex::new(None)).ok_or_else(full)?;
-    for list in lists.iter_mut() {
+    let shares = arena.filled(budget.workers, |_| Share::default()).ok_or_else(full)?;
+    let desks = arena.filled(budget.workers, |_| SpinMutex::new(None)).ok_or_else(full)?;
+    for desk in desks.iter_mut() {
         let (small, stamps) = (
             arena.plain(budget.is_roomy.into()).ok_or_else(full)?.first_mut(),
             arena.plain(budget.stamps).ok_or_else(full)?,
         );
         let settled = arena.plain(most_stamps(block_size(backend))).ok_or_else(full)?;
         let batch = &mut arena.plain(1).ok_or_else(full)?[0];
-        *list.get_mut() = Some(Lists { small, batch, stamps, settled });
+        *desk.get_mut() =
+            Some((Lists { small, batch, stamps, settled }, arena.plain(budget.sorting_bytes).ok_or_else(full)?));
     }
 
     let end_ns = cores.now_ns();
@@ -113,9 +120,9 @@ pub(crate) fn render(
         cores,
         is_tracing,
         tiles_across: tiles.width(),
-        lists,
+        desks,
     };
-    let mut passes = Passes { setting, canvases, pool: arena.rest(), destination, stats };
+    let mut passes = Passes { setting, canvases, shares, pool: arena.rest(), destination, stats };
     let region = Area::from(picture).within(frame.scissor);
     match if region.is_empty() { Ok(()) } else { passes.draw_or_split(region) } {
         Err(Stop::TooLarge) => Err(full()),
@@ -187,7 +194,7 @@ impl Passes<'_, '_, '_> {
                 content: setting.content,
                 background: premultiplied(frame.background),
             };
-            setting.draw_pass(&pass, region, self.canvases, &mut self.destination)?;
+            setting.draw_pass(&pass, region, self.canvases, self.shares, &mut self.destination)?;
             self.stats.tiles_ns += cores.now_ns() - binned_ns;
             start = cut;
         }
@@ -261,27 +268,26 @@ impl Setting<'_> {
         pass: &Binned<'_, '_>,
         region: Area,
         canvases: &mut [Canvas],
+        shares: &mut [Share],
         destination: &mut Destination<'_, '_>,
     ) -> Result<(), Stop> {
         let (samples, mut tiles) = (pass.samples.count(), tile_areas(region).enumerate());
         match destination {
+            Destination::Surface(surface) if pass.is_first && pass.is_last => {
+                let deal = dealt_windows(surface, region, shares);
+                let next = |worker| deal(worker).map(|(index, window)| ((index, window.area()), None, Some(window)));
+                self.draw_tiles(pass, canvases, &next);
+            }
             Destination::Surface(surface) => {
-                let tiles = tiles.zip(windows(surface, region));
-                if pass.is_first && pass.is_last {
-                    self.draw_tiles(pass, canvases, &mut tiles.map(|(tile, window)| (tile, None, Some(window))));
-                } else {
-                    let kept = tiles.zip(canvases.chunks_exact_mut(samples));
-                    self.draw_tiles(
-                        pass,
-                        &mut [],
-                        &mut kept.map(|((tile, window), kept)| (tile, Some(kept), Some(window))),
-                    );
-                }
+                let kept = tiles.zip(windows(surface, region)).zip(canvases.chunks_exact_mut(samples));
+                let kept = SpinMutex::new(kept.map(|((tile, window), kept)| (tile, Some(kept), Some(window))));
+                self.draw_tiles(pass, &mut [], &|_| next_of(&kept));
             }
             Destination::Tiles(send) => {
                 for _ in 0..region.cells(TILE_BITS).count().div_ceil(self.budget.kept_tiles) {
                     let wave = canvases.chunks_exact_mut(samples).zip(tiles.clone());
-                    self.draw_tiles(pass, &mut [], &mut wave.map(|(kept, tile)| (tile, Some(kept), None)));
+                    let wave = SpinMutex::new(wave.map(|(kept, tile)| (tile, Some(kept), None)));
+                    self.draw_tiles(pass, &mut [], &|_| next_of(&wave));
                     if pass.is_last
                         && !canvases.chunks_exact(samples).zip(&mut tiles).all(|(kept, (_, area))| send(area, &kept[0]))
                     {
@@ -294,19 +300,19 @@ impl Setting<'_> {
     }
 
     /// Tiles without kept canvases use their worker's share of `spare`.
-    fn draw_tiles(
+    fn draw_tiles<'c, 's>(
         &self,
         pass: &Binned<'_, '_>,
         spare: &mut [Canvas],
-        tiles: &mut (dyn Iterator<Item = Assignment<'_, '_>> + Send),
+        next: &(dyn Fn(usize) -> Option<Assignment<'c, 's>> + Sync),
     ) {
-        let (spare, tiles) = (SpinMutex::new(spare.chunks_exact_mut(pass.samples.count())), SpinMutex::new(tiles));
+        let spare = SpinMutex::new(spare.chunks_exact_mut(pass.samples.count()));
         self.cores.run(&|worker| {
-            let Some(mut lists) = self.lists.get(worker).map(SpinMutex::lock) else { return };
-            let (Some(lists), own) = (lists.as_mut(), next_of(&spare).unwrap_or_default()) else { return };
-            while let Some(((index, area), kept, window)) = next_of(&tiles) {
+            let Some(mut desk) = self.desks.get(worker).map(SpinMutex::lock) else { return };
+            let (Some((lists, sorting)), own) = (desk.as_mut(), next_of(&spare).unwrap_or_default()) else { return };
+            while let Some(((index, area), kept, window)) = next(worker) {
                 let number = (area.top >> TILE_BITS) * self.tiles_across + (area.left >> TILE_BITS);
-                let job = TileJob { pass, index, area, canvases: kept.unwrap_or(own), lists, window };
+                let job = TileJob { pass, index, area, canvases: kept.unwrap_or(own), lists, sorting, window };
                 self.traced(Stage::Tile, number as u32, worker, || self.backend.run(job));
             }
         });

@@ -10,7 +10,7 @@ use super::tile::Tile;
 use super::windows::Window;
 use crate::lanes::{Kernel, Lanes};
 use crate::rect::Area;
-use crate::{Backend, Samples};
+use crate::{Arena, Backend, Samples};
 
 /// What the tile jobs of one pass share.
 pub(super) struct Binned<'a, 'p> {
@@ -44,16 +44,20 @@ pub(super) struct TileJob<'j, 'a, 'p, 'm, 's> {
     pub area: Area,
     pub canvases: &'j mut [Canvas],
     pub lists: &'j mut Lists<'m>,
+    pub sorting: &'j mut [u8],
     pub window: Option<Window<'s>>,
 }
 
 impl<'p> Binned<'_, 'p> {
+    /// The list goes in `room` if it fits: the pool's is in no cache, and behind a lock.
     #[inline(never)]
-    fn sorted(&self, tile: usize) -> &'p [Sorted<'p>] {
+    fn sorted<'r>(&self, tile: usize, room: &'r mut [u8]) -> &'r [Sorted<'p>] {
         let bins = self.bins.iter().filter_map(|bins| bins.get().map(|&bins| &bins[tile]));
         let all = || bins.clone().flat_map(entries).filter(|entry| self.is_last || entry.run.sequence < self.cut);
         let (count, Some(first)) = (bins.clone().flat_map(entries).count(), all().next()) else { return &[] };
-        let sorted = self.pool.sorting_room(count).filled(count, |_| (0, first)).expect("the room is exact");
+        let sorted = Arena::new(room).filled(count, |_| (0, first));
+        let sorted =
+            sorted.or_else(|| self.pool.sorting_room(count).filled(count, |_| (0, first))).expect("the room is exact");
         let mut length = 0;
         all().for_each(|entry| {
             sorted[length] = (entry.key, entry);
@@ -69,7 +73,7 @@ impl Kernel for TileJob<'_, '_, '_, '_, '_> {
 
     #[inline(always)]
     fn run<L: Lanes>(mut self, lanes: L) {
-        let (pass, sorted) = (self.pass, self.pass.sorted(self.index));
+        let (pass, sorted) = (self.pass, self.pass.sorted(self.index, self.sorting));
         if let (Some(window), true) = (&mut self.window, sorted.is_empty() && pass.is_first && pass.is_last) {
             let value = if pass.content == Content::Color { pass.background } else { 0 };
             for y in self.area.top..self.area.bottom + 1 {

@@ -3,6 +3,7 @@
 
 use core::marker::PhantomData;
 
+use super::shares::{Dealer, Share};
 use super::{TILE, TILE_BITS};
 use crate::Surface;
 use crate::lanes::Lanes;
@@ -10,9 +11,13 @@ use crate::rect::Area;
 
 /// The pixels of each tile that `region` touches, in rows.
 pub(super) fn tile_areas(region: Area) -> impl Iterator<Item = Area> + Clone {
+    (0..region.cells(TILE_BITS).count()).map(move |index| tile_area(region, index))
+}
+
+fn tile_area(region: Area, index: usize) -> Area {
     let tiles = region.cells(TILE_BITS);
-    let tile = |x: i32, y: i32| Area { left: x, top: y, right: x, bottom: y }.pixels(TILE_BITS);
-    (tiles.top..=tiles.bottom).flat_map(move |y| (tiles.left..=tiles.right).map(move |x| tile(x, y).intersect(region)))
+    let (x, y) = (tiles.left + index as i32 % tiles.width(), tiles.top + index as i32 / tiles.width());
+    Area { left: x, top: y, right: x, bottom: y }.pixels(TILE_BITS).intersect(region)
 }
 
 /// Sole access to one rectangle of a surface.
@@ -31,12 +36,31 @@ struct Pixels<'s> {
 // SAFETY: it is used only through windows, each of which is a `&mut` to pixels that no other has.
 unsafe impl Send for Pixels<'_> {}
 
+// SAFETY: likewise, and sharing it gives no access.
+unsafe impl Sync for Pixels<'_> {}
+
+impl<'s> Pixels<'s> {
+    fn new(surface: &'s mut Surface<'_>, region: Area) -> Self {
+        let picture = Area { left: 0, top: 0, right: surface.width() as i32 - 1, bottom: surface.height() as i32 - 1 };
+        assert!(!region.is_empty() && region.intersect(picture) == region, "the region is within the surface");
+        Self { first: surface.pixels.as_mut_ptr(), stride: surface.stride, borrow: PhantomData }
+    }
+}
+
 /// A window for each of [`tile_areas`].
 pub(super) fn windows<'s>(surface: &'s mut Surface<'_>, region: Area) -> impl Iterator<Item = Window<'s>> + Send {
-    let picture = Area { left: 0, top: 0, right: surface.width() as i32 - 1, bottom: surface.height() as i32 - 1 };
-    assert!(!region.is_empty() && region.intersect(picture) == region, "the region is within the surface");
-    let pixels = Pixels { first: surface.pixels.as_mut_ptr(), stride: surface.stride, borrow: PhantomData };
+    let pixels = Pixels::new(surface, region);
     tile_areas(region).map(move |area| Window { pixels, area })
+}
+
+/// The same windows with their numbers, each to one of the workers that ask.
+pub(super) fn dealt_windows<'s>(
+    surface: &'s mut Surface<'_>,
+    region: Area,
+    shares: &'s mut [Share],
+) -> impl Fn(usize) -> Option<(usize, Window<'s>)> + Sync {
+    let (pixels, dealer) = (Pixels::new(surface, region), Dealer::new(shares, region.cells(TILE_BITS).count()));
+    move |worker| dealer.next(worker).map(|index| (index, Window { pixels, area: tile_area(region, index) }))
 }
 
 impl Window<'_> {
