@@ -1,7 +1,7 @@
 //! Ways to make a single lane's code kinder to an emulator. None changes a result.
 #![allow(unsafe_code, reason = "the compiler has no other way to be told")]
 
-/// Keeps the calling function within one page, if it is no longer than `BYTES`: a power of two, or 0 for no care.
+/// Keeps the calling function within one page, if it is no longer than `K::CODE_BYTES`.
 ///
 /// An emulator looks up the target of every jump from one page to another, which takes as long as fifty instructions.
 #[inline(always)]

@@ -52,31 +52,14 @@ impl Edges {
     /// Planes that are not negative at covered pixels.
     #[inline(always)]
     pub fn coverage(&self) -> [Plane; 3] {
-        let mut origins = self.coverage_origins();
+        let [a, b, c] = self.functions;
+        // The top-left rule: a sample exactly on any other edge is outside.
+        let origin = |[origin, dx, dy]: [i64; 3]| (origin + (((dx << 24) + dy - 1) >> 63)) >> SUBPIXEL_BITS;
+        let mut origins = [origin(a), origin(b), origin(c)];
         if !self.is_small && magnitudes(origins) >> 30 != 0 {
             // Steps within a tile add up to less than 2^30, so beyond that only the sign matters.
             origins.iter_mut().for_each(|origin| *origin = (*origin).clamp(-1 << 30, 1 << 30));
         }
-        self.planes(origins)
-    }
-
-    /// The same, for a triangle that is known to be small.
-    #[inline(always)]
-    pub fn small_coverage(&self) -> [Plane; 3] {
-        self.planes(self.coverage_origins())
-    }
-
-    #[inline(always)]
-    fn coverage_origins(&self) -> [i64; 3] {
-        let [a, b, c] = self.functions;
-        // The top-left rule: a sample exactly on any other edge is outside.
-        let origin = |[origin, dx, dy]: [i64; 3]| (origin + (((dx << 24) + dy - 1) >> 63)) >> SUBPIXEL_BITS;
-        [origin(a), origin(b), origin(c)]
-    }
-
-    #[inline(always)]
-    fn planes(&self, origins: [i64; 3]) -> [Plane; 3] {
-        let [a, b, c] = self.functions;
         let edge = |origin: i64, [_, dx, dy]: [i64; 3]| Plane { origin: origin as i32, dx: dx as i32, dy: dy as i32 };
         [edge(origins[0], a), edge(origins[1], b), edge(origins[2], c)]
     }

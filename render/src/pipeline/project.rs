@@ -1,8 +1,8 @@
 //! From a mesh's space to the screen.
 //!
 //! An emulator calls a helper for each float operation, so perspective is worked out in integers, with one exponent for
-//! each vertex. That is more precise than `f32`. A vertex's place depends on nothing but itself and the matrix, so
-//! meshes that share vertices leave no cracks.
+//! each vertex. A vertex's place depends on nothing but itself and the matrix, so meshes that share vertices leave no
+//! cracks.
 
 use glam::Vec4;
 
@@ -75,11 +75,15 @@ fn exponent<L: Lanes>(float_bits: Int<L>) -> Int<L> {
     (float_bits >> 23) & 255
 }
 
+#[inline(always)]
+pub(super) fn mantissa<L: Lanes>(float_bits: Int<L>) -> Int<L> {
+    (float_bits & 0x7f_ffff) | 0x80_0000
+}
+
 /// A float's signed mantissa, from 2^(23 + `gain`) to twice that, shifted right by `loss`.
 #[inline(always)]
 fn aligned<L: Lanes>(float_bits: Int<L>, gain: u32, loss: Int<L>) -> Int<L> {
-    let mantissa = ((float_bits & 0x7f_ffff) | 0x80_0000) << gain;
-    mantissa.shift_right(loss.min(loss.constant(31))) * ((float_bits >> 31) | 1)
+    (mantissa(float_bits) << gain).shift_right(loss.min(loss.constant(31))) * ((float_bits >> 31) | 1)
 }
 
 impl Perspective {
@@ -128,9 +132,8 @@ impl Perspective {
 
         // How far to shift for halves of a subpixel.
         let shift = exponent(inverse) + (self.zoom_bits + 2 - 127);
-        let (left, right) =
-            (shift.max(zero).min(zero.constant(MOST_LOST_BITS + 1)), (zero - shift).max(zero).min(zero.constant(31)));
-        let (mantissa, limit) = ((inverse & 0x7f_ffff) | 0x80_0000, zero.constant(1 << 24).shift_right(left));
+        let (left, right) = (shift.saturate(MOST_LOST_BITS + 1), (zero - shift).saturate(31));
+        let (mantissa, limit) = (mantissa(inverse), zero.constant(1 << 24).shift_right(left));
         let snap = [x.mul_shift(mantissa, 24).shift_right(right), y.mul_shift(mantissa, 24).shift_right(right)];
         let [x, y] = [snap[0].min(limit).max(zero - limit), snap[1].min(limit).max(zero - limit)];
         let is_vague = (zero.constant(MOST_LOST_BITS) - left) >> 31;

@@ -46,7 +46,7 @@ fn is_hidden(area: Area, nearest: i64, buffer: &mut DepthBuffer) -> bool {
 #[inline(always)]
 fn draw_narrow<const WRITES: bool>(outline: &Outline, buffer: &mut DepthBuffer, stamps: &mut [Stamp]) -> usize {
     let extent = outline.edges.extent;
-    let mut strip = Strip::new(outline.edges.small_coverage(), extent);
+    let mut strip = Strip::new(outline.edges.coverage(), extent);
     if !strip.skip_hidden(outline.depths.map_or(i64::MAX, nearest_key), buffer) {
         return 0;
     }

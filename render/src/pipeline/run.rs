@@ -1,7 +1,7 @@
 //! What geometry jobs leave for tile jobs.
 
 use crate::Draw;
-use crate::lanes::{MAX_LANES, Ops, SCALAR};
+use crate::lanes::{Int, MAX_LANES, Ops, SCALAR};
 use crate::material::Needs;
 use crate::mesh::Primitives;
 use crate::rect::Area;
@@ -108,5 +108,5 @@ pub(super) fn fixed_depth(bits: i32) -> i32 {
 
 #[inline(always)]
 pub(super) fn mantissa(bits: i32) -> i64 {
-    i64::from(bits & 0x7f_ffff | 0x80_0000)
+    super::project::mantissa(Int::splat(SCALAR, bits)).raw.into()
 }

@@ -153,7 +153,7 @@ impl Wrap {
     pub(crate) fn fraction<L: Lanes>(self, coordinate: Int<L>, bits: u32) -> Int<L> {
         let inside = match self {
             Self::Repeat => coordinate,
-            Self::Clamp => coordinate.max(coordinate.constant(0)).min(coordinate.constant((1 << bits) - 1)),
+            Self::Clamp => coordinate.saturate((1 << bits) - 1),
             Self::Mirror => (coordinate.constant(-1) - coordinate)
                 .or_else((coordinate & (1 << bits)).greater(coordinate.constant(0)), coordinate),
         };
